@@ -1,0 +1,96 @@
+"""Positions that move: the function X(t), with what binning and sampling need to know of it."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import arguments
+
+
+class Curves:
+    """Any function from times (T,) to positions (T, N, d), handled numerically."""
+
+    steps = 2048  # the grid on which we look at X; a narrower feature can be missed
+    jump_times: Sequence[float] = ()
+
+    def __init__(self, function: Callable[[np.ndarray], ArrayLike], N: int, d: int) -> None:
+        self.function, self.N, self.d = function, N, d
+
+    def __call__(self, t: ArrayLike) -> np.ndarray:
+        """Positions (T, N, d) at times (T,), or (N, d) at a single time."""
+        times = np.asarray(t, dtype=float).ravel()
+        positions = np.asarray(self.function(times), dtype=float)
+        if positions.shape != (len(times), self.N, self.d):
+            raise ValueError(
+                f"X must map times (T,) to positions (T, N, d), with N = {self.N} and "
+                f"d = {self.d} as in Y; got shape {positions.shape} for T = {len(times)}."
+            )
+        arguments.finite("X(t)", positions)
+        return positions.reshape(*np.shape(t), self.N, self.d)
+
+    def of(self, nodes: np.ndarray, t: np.ndarray) -> np.ndarray:
+        """The position of `nodes[k]` at time `t[k]`, for each k: shape (T, d)."""
+        pieces = np.array_split(np.arange(len(t)), 1 + len(t) * self.N * self.d // 2**20)
+        return np.concatenate([self(t[k])[np.arange(len(k)), nodes[k]] for k in pieces if len(k)])
+
+    def averages(self, edges: np.ndarray) -> np.ndarray:
+        """The mean of X(t) between each pair of edges, by adaptive quadrature: (M, N, d)."""
+        from scipy.integrate import quad_vec
+
+        starts, widths = edges[:-1], np.diff(edges)
+        panels = int(np.ceil(widths.max() * self.steps / 16))  # 21 points each
+        return quad_vec(
+            lambda share: self(starts + share * widths),
+            0,
+            1,
+            points=np.arange(1, panels) / panels,
+            norm="max",
+            epsrel=1e-9,
+        )[0]
+
+
+class Waves(Curves):
+    """X(t) = level + amplitude sin(2π frequency t + phase), plus jumps, in closed form.
+
+    The first four arguments broadcast to (N, d). Just after `jump_times[k]` the positions move
+    by `jump_sizes[k]`, of shape (N, d).
+    """
+
+    steps = 256
+
+    def __init__(
+        self,
+        level: np.ndarray,
+        amplitude: ArrayLike,
+        frequency: ArrayLike,
+        phase: ArrayLike,
+        jump_times: Sequence[float] = (),
+        jump_sizes: Sequence[np.ndarray] = (),
+    ) -> None:
+        self.level, self.amplitude, self.frequency, self.phase = np.broadcast_arrays(
+            level, amplitude, frequency, phase
+        )
+        self.jump_times, self.jump_sizes = jump_times, jump_sizes
+        self.N, self.d = self.level.shape
+        self.steps = max(self.steps, 64 * int(np.abs(self.frequency).max()))
+
+    def __call__(self, t: ArrayLike) -> np.ndarray:
+        return self.of(np.arange(self.N), np.asarray(t, dtype=float)[..., None])
+
+    def of(self, nodes: np.ndarray, t: np.ndarray) -> np.ndarray:
+        t = t[..., None]
+        angle = 2 * np.pi * self.frequency[nodes] * t + self.phase[nodes]
+        positions = self.level[nodes] + self.amplitude[nodes] * np.sin(angle)
+        for time, size in zip(self.jump_times, self.jump_sizes, strict=True):
+            positions += size[nodes] * (t > time)
+        return positions
+
+    def averages(self, edges: np.ndarray) -> np.ndarray:
+        start, end = edges[:-1, None, None], edges[1:, None, None]
+        # A sine's mean over an interval is its value at the centre, damped by a sinc.
+        at_centre = np.sin(np.pi * self.frequency * (start + end) + self.phase)
+        means = self.level + self.amplitude * at_centre * np.sinc(self.frequency * (end - start))
+        for time, size in zip(self.jump_times, self.jump_sizes, strict=True):
+            means += size * np.clip((end - time) / (end - start), 0, 1)
+        return means

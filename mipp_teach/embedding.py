@@ -1,0 +1,138 @@
+"""Doubly unfolded adjacency spectral embedding (DUASE): one SVD of the unfolded histogram."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+import pandas as pd
+
+from . import arguments, binning
+from .binning import Edges
+from .covariance import Sandwich
+from .histograms import Histogram
+from .solver import truncated_svd
+
+
+class ErrorBars(Protocol):
+    """How an estimator finds its covariances, in the frame in which it was fitted."""
+
+    def cov_X(self) -> np.ndarray: ...
+
+    def cov_Y(self) -> np.ndarray: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Embedding:
+    """Estimated positions. `X[m, i] @ Y[l, j]` is the fitted intensity, in events per window.
+
+    Attributes
+    ----------
+    X : array (M, N, d)
+        Each node as a source, in each bin.
+    Y : array (L, N, d)
+        Each node as a target, in each layer.
+    singular_values : array (d,)
+        Those of the fitted matrix, largest first.
+    histogram : Histogram
+        The data.
+    method : str
+        The estimator's name.
+    W : array (d, d)
+        The change of frame since the fit: X = (X as fitted) W, and Y = (Y as fitted) W⁻ᵀ.
+    """
+
+    X: np.ndarray
+    Y: np.ndarray
+    singular_values: np.ndarray
+    histogram: Histogram
+    method: str
+    error_bars: ErrorBars
+    W: np.ndarray
+
+    @property
+    def d(self) -> int:
+        return self.X.shape[-1]
+
+    @property
+    def nodes(self) -> pd.Index:
+        return self.histogram.nodes
+
+    @property
+    def layers(self) -> pd.Index:
+        return self.histogram.layers
+
+    @property
+    def edges(self) -> Edges:
+        return self.histogram.edges
+
+    def at(self, t: Any) -> np.ndarray:
+        """X in the bin that holds time t: shape (N, d), or (T, N, d) for several times."""
+        bins = binning.bin_of([t] if np.ndim(t) == 0 else t, self.edges)
+        if (bins < 0).any():
+            raise ValueError(f"t must lie from {self.edges[0]} to {self.edges[-1]}; got {t!r}.")
+        return self.X[bins[0] if np.ndim(t) == 0 else bins]
+
+    def transformed(self, W: np.ndarray) -> "Embedding":
+        """The same intensities in another frame: X W and Y W⁻ᵀ, for an invertible W."""
+        W = np.asarray(W, dtype=float)
+        if W.shape != (self.d, self.d) or np.linalg.matrix_rank(W) < self.d:
+            raise ValueError(f"W must be an invertible {self.d} × {self.d} matrix; got {W!r}.")
+        return replace(self, X=self.X @ W, Y=self.Y @ np.linalg.inv(W).T, W=self.W @ W)
+
+    def cov_X(self) -> np.ndarray:
+        """The covariance of each X[m, i], from the data alone: shape (M, N, d, d)."""
+        return self.W.T @ self.error_bars.cov_X() @ self.W
+
+    def cov_Y(self) -> np.ndarray:
+        """The covariance of each Y[l, j], from the data alone: shape (L, N, d, d)."""
+        inverse = np.linalg.inv(self.W)
+        return inverse @ self.error_bars.cov_Y() @ inverse.T
+
+    def to_frame(self, side: str = "X") -> pd.DataFrame:
+        """A tidy table: of X by bin and node, or with `side="Y"` of Y by layer and node."""
+        arguments.one_of("side", side, ("X", "Y"))
+        positions, N = getattr(self, side), len(self.nodes)
+        block, node = np.divmod(np.arange(len(positions) * N), N)
+        if side == "X":
+            keys = {"bin": block, "start": self.edges[block], "end": self.edges[block + 1]}
+        else:
+            keys = {"layer": self.layers[block]}
+        values = {f"{side.lower()}{k + 1}": positions[..., k].ravel() for k in range(self.d)}
+        return pd.DataFrame({"node": self.nodes[node], **keys, **values})
+
+    def __repr__(self) -> str:
+        values = ", ".join(
+            f"{value:,.0f}" if value >= 100 else f"{value:.3g}" for value in self.singular_values
+        )
+        return (
+            f"{self.method} embedding of {self.histogram.total:,} events, with d = {self.d}\n"
+            f"  X {self.X.shape}: bins, nodes as sources, dimensions\n"
+            f"  Y {self.Y.shape}: layers, nodes as targets, dimensions\n"
+            f"  singular values: {values}"
+        )
+
+
+def duase(hist: Histogram, d: int) -> Embedding:
+    """The paper's estimator: with Λ̂ ≈ U Σ Vᵀ to rank d, take X̂ = U Σ^½ and Ŷ = V Σ^½.
+
+    The same histogram always gives the same result. Each dimension's sign is fixed by making its
+    largest entry in Y positive.
+
+    >>> from mipp_teach import models
+    >>> fit = duase(models.smooth_blocks(N=50).sample_histogram(M=10, rng=0), d=2)
+    >>> fit.X.shape, fit.Y.shape
+    ((10, 50, 2), (3, 50, 2))
+    """
+    d = check_dimension(hist, d)
+    U, singular_values, V = truncated_svd(hist.counts, d, row_scale=hist.row_scale)
+    X = (U * np.sqrt(singular_values)).reshape(hist.M, hist.N, d)
+    Y = (V * np.sqrt(singular_values)).reshape(hist.L, hist.N, d)
+    return Embedding(X, Y, singular_values, hist, "DUASE", Sandwich(hist, X, Y), np.eye(d))
+
+
+def check_dimension(hist: Histogram, d: int) -> int:
+    """Return d as an int, if this histogram can be embedded in d dimensions."""
+    arguments.instance("hist", hist, Histogram, "histogram or Histogram.from_counts")
+    if not any(hist.counts[m * hist.N : (m + 1) * hist.N].sum() for m in range(hist.M)):
+        raise ValueError("hist must hold at least one event; got counts that are all zero.")
+    return arguments.integer("d", d, high=min(hist.counts.shape), why="the smaller of M N and L N")

@@ -1,0 +1,136 @@
+"""Exact draws from a model, at a cost that follows the number of events or of cells."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy import sparse
+
+from . import arguments, poisson
+from .curves import Curves
+from .storage import Counts, count_type
+
+STEPS_PER_SLICE = 4
+BYTES_PER_EVENT = 40  # at the peak of a draw
+
+
+def refuse_negative_intensity(X: Curves, Y: np.ndarray) -> None:
+    """Look for a negative X_i(t) · Y_lj on a grid of times, and name the first one found."""
+    N, d = Y.shape[1:]
+    targets, columns = np.unique(Y.reshape(-1, d), axis=0, return_index=True)
+    grid = np.arange(X.steps + 1) / X.steps
+    for times in np.array_split(grid, min(len(grid), 1 + len(grid) * N * d // 2**20)):
+        positions = X(times)
+        if positions.min() >= 0 and targets.min() >= 0:
+            continue
+        for t, sources in zip(times, positions, strict=True):
+            intensity = sources @ targets.T
+            i, k = np.unravel_index(intensity.argmin(), intensity.shape)
+            if intensity[i, k] < -1e-12 * np.abs(sources[i]).max() * np.abs(targets[k]).max():
+                layer, j = divmod(columns[k], N)
+                raise ValueError(
+                    f"X and Y must give no negative intensity; the edge from node {i} to node {j} "
+                    f"in layer {layer} has {intensity[i, k]:.3g} at time t = {t:.4g}."
+                )
+
+
+def refuse_too_many_events(expected: float, max_gb: float) -> None:
+    _refuse_too_large(
+        f"About {expected:,.0f} events",
+        expected * BYTES_PER_EVENT,
+        max_gb,
+        "Use sample_histogram(M), which draws the counts with no events in memory",
+    )
+
+
+def _refuse_too_large(what: str, size: float, max_gb: float, remedy: str) -> None:
+    if size > arguments.positive("max_gb", max_gb) * 1e9:
+        raise ValueError(
+            f"{what} would need {size / 1e9:,.2f} GB of memory, and max_gb is {max_gb:g}. "
+            f"{remedy}, or raise max_gb if you have the memory."
+        )
+
+
+def event_times(X: Curves, Y: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    """Draw each event's source, its column l N + j and its time, by thinning.
+
+    In each short slice of time we draw candidates at a constant rate above the intensity, and
+    keep each with probability intensity / rate. What is kept is exactly the Poisson process.
+    """
+    targets = Y.reshape(-1, Y.shape[-1])
+    pieces = []
+    for start, end, low, high in _slices(X):
+        source, column, height = _candidates(low, high, targets, end - start, rng)
+        time = end - (end - start) * np.sort(rng.random(len(source)))[::-1]
+        y = targets[column]
+        # Most candidates lie under the least that the intensity can be, and need no look at X.
+        keep = height < np.einsum("kd,kd->k", np.where(y > 0, low[source], high[source]), y)
+        if (unsure := np.flatnonzero(~keep)).size:
+            x = X.of(source[unsure], time[unsure])
+            if ((x < low[source[unsure]]) | (x > high[source[unsure]])).any():
+                raise ValueError(
+                    f"X must have no feature narrower than 1/{X.steps} to sample exact times; "
+                    f"got one near t = {end:.3f}. Use sample_histogram(M) instead."
+                )
+            keep[unsure] = height[unsure] < np.einsum("kd,kd->k", x, y[unsure])
+        pieces.append((source[keep], column[keep], time[keep]))
+    return [np.concatenate(part) for part in zip(*pieces, strict=True)]
+
+
+def _slices(X: Curves) -> Iterator[tuple[float, float, np.ndarray, np.ndarray]]:
+    """Cut (0, 1] into slices, each with bounds (N, d) below and above on X."""
+    for first in range(0, X.steps, STEPS_PER_SLICE):
+        last = first + STEPS_PER_SLICE
+        seen = X(np.clip(np.arange(first - 1, last + 2) / X.steps, 0, 1))
+        margin = np.abs(np.diff(seen, axis=0)).max(axis=0) + 1e-12 * np.abs(seen).max()
+        inside = seen[1:-1]
+        yield first / X.steps, last / X.steps, inside.min(0) - margin, inside.max(0) + margin
+
+
+def _candidates(
+    low: np.ndarray, high: np.ndarray, targets: np.ndarray, width: float, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Draw Poisson points under a ceiling on x · y, for x from `low` to `high`.
+
+    The ceiling is a sum of products, (a factor of the source) (a factor of the target), with no
+    negative term. Within a term sources and targets are independent, so we never visit an edge
+    that has no event. Returns sources, columns and heights, in random order.
+    """
+    sending = np.maximum(np.hstack([high, -low]), 0)
+    receiving = np.maximum(np.hstack([targets, -targets]), 0)
+    used = sending.any(axis=0) & receiving.any(axis=0)
+    sending, receiving = sending[:, used], receiving[:, used]
+    sources, columns = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+    for send, receive in zip(sending.T, receiving.T, strict=True):
+        sent = rng.poisson(width * send * receive.sum())
+        received = rng.multinomial(sent.sum(), receive / receive.sum())
+        sources.append(np.arange(len(sent), dtype=np.int32).repeat(sent))
+        columns.append(rng.permutation(np.arange(len(received), dtype=np.int32).repeat(received)))
+    order = rng.permutation(sum(map(len, sources)))
+    source, column = np.concatenate(sources)[order], np.concatenate(columns)[order]
+    ceiling = np.einsum("kd,kd->k", sending[source], receiving[column])
+    return source, column, ceiling * rng.random(len(source))
+
+
+def bin_counts(X: Curves, Y: np.ndarray, M: int, rng: np.random.Generator, max_gb: float) -> Counts:
+    """Draw the unfolded counts (M N, L N): cell by cell if most are filled, else sparsely."""
+    L, N, d = Y.shape
+    targets = Y.reshape(-1, d)
+    expected = X.averages(np.array([0.0, 1.0])).sum(axis=(0, 1)) @ targets.sum(axis=0)
+    cells = M * N * L * N
+    dense = expected > cells / 4
+    size = (4 * cells if dense else 16 * expected) + 24 * M * N * d
+    _refuse_too_large(f"Counts for {cells:,} cells", size, max_gb, "Lower N, M or L")
+
+    means = X.averages(np.arange(M + 1) / M) / M  # times a row of Y, a cell's mean count
+    if dense:
+        largest = np.abs(means).max() * np.abs(targets).sum(axis=1).max()
+        counts = np.empty((M, N, L * N), count_type(2 * largest))
+        poisson.fill(counts, means, targets, rng)
+        return counts.reshape(M * N, L * N)
+    blocks = []
+    for x in means:
+        source, column, height = _candidates(x, x, targets, 1.0, rng)
+        keep = height < np.einsum("kd,kd->k", x[source], targets[column])
+        ones = np.ones(keep.sum(), np.int32)
+        blocks.append(sparse.csr_array((ones, (source[keep], column[keep])), shape=(N, L * N)))
+    return sparse.vstack(blocks, format="csr")
