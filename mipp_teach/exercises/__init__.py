@@ -1,0 +1,11 @@
+"""The exercises."""
+
+from importlib import import_module
+from pkgutil import iter_modules
+
+__all__: list[str] = []
+for _found in iter_modules(__path__):
+    _module = import_module(f".{_found.name}", __name__)
+    for _name in getattr(_module, "__all__", ()):
+        globals()[_name] = getattr(_module, _name)
+        __all__.append(_name)

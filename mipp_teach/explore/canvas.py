@@ -1,0 +1,95 @@
+"""A figure that redraws quickly: its axes are painted once, and only the data on each move."""
+
+import io
+import textwrap
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+from PIL import Image
+
+CAPTION_INCHES = 0.5
+
+
+class Canvas:
+    """`setup(figure)` makes the axes and all that stays. Anything added later is data."""
+
+    def __init__(self, setup: Callable[[Figure], Any], size: tuple[float, float]) -> None:
+        self.figure = Figure(size, dpi=100, facecolor="white")
+        self.agg = FigureCanvasAgg(self.figure)
+        self.figure.set_layout_engine("constrained", rect=self._plot_area())
+        self.axes = setup(self.figure)
+        self.fixed = set(self._artists())
+        self.frame: list[Any] | None = None
+
+    def clear(self) -> None:
+        for artist in self._data():
+            artist.remove()
+        for ax in self.figure.axes:
+            ax.containers.clear()
+            ax.set_prop_cycle(None)
+            if ax.get_autoscalex_on() or ax.get_autoscaley_on():
+                ax.relim()
+
+    def picture(self, caption: str) -> bytes:
+        """The axes, the data and a caption, as a PNG."""
+        data = self._data()
+        if self.frame is None:  # lay out once, so that nothing shifts while a slider moves
+            self.figure.draw_without_rendering()
+            self.figure.set_layout_engine("none")
+        if (frame := self._frame()) != self.frame:
+            for artist in data:
+                artist.set_visible(False)
+            self.agg.draw()
+            self.background, self.frame = self.agg.copy_from_bbox(self.figure.bbox), frame
+            for artist in data:
+                artist.set_visible(True)
+        self.agg.restore_region(self.background)
+        for artist in sorted(data, key=Artist.get_zorder):
+            self.figure.draw_artist(artist)
+        return self._png(caption, height=CAPTION_INCHES / 2 / self.figure.get_figheight())
+
+    def message(self, sentence: str) -> bytes:
+        """A sentence in place of the picture, as a PNG."""
+        np.asarray(self.agg.get_renderer().buffer_rgba())[:] = 255
+        return self._png(sentence, height=0.5)
+
+    def _png(self, words: str, height: float) -> bytes:
+        lines = textwrap.fill(words, int(11.5 * self.figure.get_figwidth()))
+        text = self.figure.text(0.5, height, lines, ha="center", va="center", parse_math=False)
+        self.figure.draw_artist(text)
+        text.remove()
+        file = io.BytesIO()
+        pixels = Image.fromarray(np.asarray(self.agg.buffer_rgba())).convert("RGB")
+        pixels.save(file, "png", compress_level=1)
+        return file.getvalue()
+
+    def _plot_area(self) -> tuple[float, float, float, float]:
+        caption = CAPTION_INCHES / self.figure.get_figheight()
+        return 0.005, caption, 0.985, 1 - caption
+
+    def _artists(self) -> list[Artist]:
+        return [
+            artist
+            for ax in self.figure.axes
+            for kind in (ax.images, ax.collections, ax.patches, ax.lines, ax.texts, [ax.legend_])
+            for artist in kind
+            if artist is not None
+        ]
+
+    def _data(self) -> list[Artist]:
+        return [artist for artist in self._artists() if artist not in self.fixed]
+
+    def _frame(self) -> list[Any]:
+        """All that the painted background depends on."""
+        frame: list[Any] = [self.figure.get_suptitle()]
+        for ax in self.figure.axes:
+            frame += [ax.get_xlim(), ax.get_ylim(), ax.get_title(), ax.axison, ax.get_aspect()]
+            for axis in ax.xaxis, ax.yaxis:
+                ticks = axis.get_majorticklocs()
+                frame += [axis.get_label_text(), axis.get_scale(), list(ticks)]
+                frame += axis.get_major_formatter().format_ticks(list(ticks))
+        return frame

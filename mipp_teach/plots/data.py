@@ -1,0 +1,110 @@
+"""Pictures of the data: the events, the unfolded matrix and its singular values."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from matplotlib.ticker import MaxNLocator
+from scipy import sparse
+
+from .. import arguments
+from ..embedding import Embedding, duase
+from ..events import Events
+from ..histograms import Histogram
+from .style import COLOURS, GREY, as_text, key, legend_beside, new_axes, time_axis
+
+__all__ = ["raster", "scree", "unfolded"]
+
+
+def raster(
+    events: Events, pairs: Sequence[tuple[Any, Any]] | int = 8, *, ax: Axes | None = None
+) -> Axes:
+    """A tick for each event: a row for each (source, target) pair, and in it a line per layer.
+
+    `pairs` names the pairs, or is the number of the busiest to show.
+    """
+    N, L = len(events.nodes), len(events.layers)
+    pair_of_event = events.source.astype(np.int64) * N + events.target
+    if isinstance(pairs, int | np.integer):
+        found, counts = np.unique(pair_of_event, return_counts=True)
+        busiest = np.argsort(-counts, kind="stable")[: arguments.integer("pairs", pairs)]
+        shown = [divmod(pair, N) for pair in found[busiest]]
+    else:
+        shown = [tuple(arguments.position("node", n, events.nodes) for n in p) for p in pairs]
+    ax = new_axes(ax, size=(9, 1.2 + 0.45 * len(shown)))
+    for row, (i, j) in enumerate(shown):
+        chosen = np.flatnonzero(pair_of_event == i * N + j)
+        for layer in np.unique(events.layer[chosen]):
+            times = events.time[chosen[events.layer[chosen] == layer]]
+            top = row - 0.4 + 0.8 * layer / L
+            ax.vlines(times, top, top + 0.8 / L, color=COLOURS[layer % len(COLOURS)], lw=1)
+    names = [as_text(f"{events.nodes[i]} → {events.nodes[j]}") for i, j in shown]
+    ax.set_yticks(range(len(shown)), names)
+    ax.set(ylim=(len(shown) - 0.5, -0.5), ylabel="edge", title="When did each edge fire?")
+    time_axis(ax, events.time)
+    if 1 < L <= len(COLOURS):
+        keys = [key(n, color=c, ls="-", lw=4) for n, c in zip(events.layers, COLOURS, strict=False)]
+        legend_beside(ax, keys, title="layer")
+    return ax
+
+
+def unfolded(hist: Histogram, *, ax: Axes | None = None, colourbar: bool = True) -> Axes:
+    """Λ̂ as a picture, with its blocks labelled. A large matrix is averaged down to fit."""
+    arguments.instance("hist", hist, Histogram, "histogram")
+    ax = new_axes(ax, size=(6.5, 5.5))
+    M, N, L = hist.M, hist.N, hist.L
+    pixels = _averager(np.ones(L * N)) @ (_averager(hist.row_scale) @ hist.counts).T
+    pixels = (pixels.toarray() if sparse.issparse(pixels) else pixels).T
+    brightest = np.quantile(pixels[pixels > 0], 0.995) if pixels.any() else 1
+    image = ax.imshow(
+        pixels, extent=(0, L * N, M * N, 0), aspect="auto", norm=PowerNorm(0.5, 0, brightest)
+    )
+    bins, layers = np.arange(0, M, -(-M // 14)), np.arange(0, L, -(-L // 12))
+    ax.hlines(bins[1:] * N, 0, L * N, color="white", lw=1)
+    ax.vlines(layers[1:] * N, 0, M * N, color="white", lw=1)
+    ax.set_yticks((bins + 0.5) * N, [str(m) for m in bins])
+    names = [as_text(name) for name in hist.layers[layers]]
+    ax.set_xticks((layers + 0.5) * N, names, rotation=90 if sum(map(len, names)) > 40 else 0)
+    ax.set(
+        xlabel=f"layer ({N:,} targets in each)",
+        ylabel=f"bin ({N:,} sources in each)",
+        title="The unfolded histogram: bins down, layers across",
+    )
+    if colourbar:
+        ax.figure.colorbar(image, ax=ax, label="intensity (events per window)", extend="max")
+    return ax
+
+
+def _averager(weights: np.ndarray, pixels: int = 600) -> sparse.csr_array:
+    """The matrix that weights rows and averages them in runs, to leave at most `pixels`."""
+    rows = np.arange(len(weights))
+    pixel = rows * min(pixels, len(rows)) // len(rows)
+    return sparse.csr_array((weights / np.bincount(pixel)[pixel], (pixel, rows)))
+
+
+def scree(
+    data: Histogram | Embedding, *, d: int | None = None, count: int = 12, ax: Axes | None = None
+) -> Axes:
+    """The leading `count` singular values of Λ̂, on a log scale, with the first d filled in.
+
+    Given a fit, it shows the fit's histogram and marks the fit's d.
+    """
+    hist, d = (data.histogram, d or data.d) if isinstance(data, Embedding) else (data, d)
+    arguments.instance("data", hist, Histogram, "histogram")
+    count = min(max(arguments.integer("count", count), (d or 0) + 2), *hist.counts.shape)
+    ax = new_axes(ax, size=(6, 3.6))
+    draw_scree(ax, duase(hist, count).singular_values, d)
+    ax.set_title("How many dimensions stand above the rest?")
+    return ax
+
+
+def draw_scree(ax: Axes, values: np.ndarray, d: int | None) -> None:
+    values = values[values > 1e-10 * values[0]]  # a zero has no place on a log scale
+    ranks = np.arange(1, len(values) + 1)
+    ax.plot(ranks, values, "o-", color=GREY, mfc="white")
+    ax.plot(ranks[:d], values[:d], "o", color=COLOURS[0])
+    if ax.get_yscale() != "log":
+        ax.set(yscale="log", xlabel="rank k", ylabel="singular value")
+        ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))

@@ -1,0 +1,173 @@
+"""Pictures of an embedding: X through time, and Y layer by layer."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from .. import arguments
+from ..embedding import Embedding
+from ..model import Model
+from .style import (
+    COLOURS,
+    GREY,
+    TRUTH,
+    as_text,
+    group_style,
+    key,
+    legend_beside,
+    new_axes,
+    time_axis,
+)
+
+__all__ = ["activity", "positions", "trajectories"]
+
+MOST_DOTS = 30_000  # more than this only repaints the same pixels
+MEAN: dict[str, Any] = {"marker": "^", "ms": 6, "mec": "black", "mew": 0.6, "ls": ""}
+TRUE: dict[str, Any] = {"marker": "x", "ms": 6, "color": TRUTH, "mew": 1.2, "ls": ""}
+
+
+def trajectories(
+    fit: Embedding,
+    model: Model | None = None,
+    *,
+    nodes: Sequence[Any] | None = None,
+    groups: Any = None,
+    dims: tuple[int, int] = (0, 1),
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """X in the plane of two dimensions: a dot for each node in each bin.
+
+    Parameters
+    ----------
+    fit : Embedding
+        With d = 1, the one dimension is drawn against the bin.
+    model : Model, optional
+        Its true positions at the bins' centres become black crosses. Align the fit first.
+    nodes : names, optional
+        Nodes whose paths are joined up and named.
+    groups : array or Series (N,), optional
+        Colours the dots and adds each group's mean. By default, the model's groups.
+    """
+    ax = new_axes(ax, size=(6.5, 4.5))
+    groups = _groups(fit, model, groups)
+    centres = fit.histogram.shares.cumsum() - fit.histogram.shares / 2
+    truth = None if model is None else _plane(model.X(centres), dims, against=0)
+    points = _plane(fit.X, dims, against=0)
+    keys = draw_cloud(ax, points, truth, groups, faint=nodes is not None)
+    for k, node in enumerate([] if nodes is None else nodes):
+        path = points[:, arguments.position("node", node, fit.nodes)]
+        keys += ax.plot(*path.T, ms=4, lw=1, label=as_text(node), **group_style(k))
+    _name_axes(ax, "X", fit.d, dims, "bin")
+    ax.set_title("Where does each source move?")
+    if legend and keys:
+        legend_beside(ax, keys)
+    return ax
+
+
+def positions(
+    fit: Embedding,
+    model: Model | None = None,
+    *,
+    layers: Sequence[Any] | None = None,
+    groups: Any = None,
+    dims: tuple[int, int] = (0, 1),
+    legend: bool = True,
+    ax: Any = None,
+) -> Any:
+    """Y in the plane of two dimensions: a panel for each layer, and a dot for each node.
+
+    `layers` names the layers to show, by default the first six, and `ax` holds one set of axes
+    for each. The rest is as in `trajectories`.
+    """
+    names = list(fit.layers[:6] if layers is None else layers)
+    shown = [arguments.position("layer", name, fit.layers) for name in names]
+    size = (min(11, 2.5 + 2.7 * len(shown)), 3.4)
+    ax = new_axes(ax, len(shown), size=size, sharex=True, sharey=True)
+    panels = np.ravel(ax)
+    if len(panels) != len(shown):
+        raise ValueError(f"ax must hold {len(shown)} axes, one a layer; got {len(panels)}.")
+    groups = _groups(fit, model, groups)
+    for panel, l, name in zip(panels, shown, names, strict=True):
+        truth = None if model is None else _plane(model.Y[[l]], dims, against=1)
+        keys = draw_cloud(panel, _plane(fit.Y[[l]], dims, against=1), truth, groups)
+        _name_axes(panel, "Y", fit.d, dims, "node")
+        panel.set_title(as_text(f"layer {name}"))
+    for panel in panels[1:]:
+        panel.set_ylabel("")
+    if legend and keys:
+        legend_beside(panels[-1], keys)
+    return ax
+
+
+def activity(fit: Embedding, nodes: Sequence[Any] | None = None, *, ax: Axes | None = None) -> Axes:
+    """The fitted number of events that each node sends in each bin: by default, the top five."""
+    sent = fit.X @ fit.Y.sum(axis=(0, 1)) * fit.histogram.shares[:, None]
+    if nodes is None:
+        nodes = fit.nodes[np.argsort(-sent.sum(axis=0))[:5]]
+    ax = new_axes(ax, size=(9, 3.6))
+    centres = fit.edges[:-1] + (fit.edges[1:] - fit.edges[:-1]) / 2
+    lines = []
+    for k, node in enumerate(nodes):
+        values = sent[:, arguments.position("node", node, fit.nodes)]
+        every = 1 + len(values) // 40
+        lines += ax.plot(
+            centres, values, ms=4, markevery=every, label=as_text(node), **group_style(k)
+        )
+    time_axis(ax, fit.edges)
+    ax.set(ylabel="fitted events sent per bin", title="How busy is each source?")
+    ax.set_ylim(bottom=min(0, ax.get_ylim()[0]))
+    legend_beside(ax, lines)
+    return ax
+
+
+def draw_cloud(
+    ax: Axes, points: np.ndarray, truth: np.ndarray | None, groups: Any, *, faint: bool = False
+) -> list[Any]:
+    """Draw estimates (blocks, N, 2) by group, their means and the truth. Return legend entries."""
+    keys = []
+    dots = points.shape[0] * points.shape[1]
+    look: dict[str, Any] = {"ls": "", "mew": 0, "ms": 4.5 if dots <= 600 else 2.5, "alpha": 0.45}
+    every = 1 + dots // MOST_DOTS
+    if groups is None:
+        ax.plot(*points.reshape(-1, 2).T, marker="o", color=GREY if faint else COLOURS[0], **look)
+    else:
+        codes, names = pd.factorize(np.asarray(groups), sort=True)
+        for g, name in enumerate(names):
+            members, style = points[:, codes == g], group_style(g)
+            ax.plot(*members[:, ::every].reshape(-1, 2).T, **style, **look)
+            ax.plot(*members.mean(axis=1).T, color=style["color"], zorder=3, **MEAN)
+            keys.append(key(name if isinstance(name, str) else f"group {name}", **style))
+        keys.append(key("group mean", color="white", **MEAN))
+    if truth is not None:
+        distinct = np.unique(truth[..., 0] + 1j * truth[..., 1])
+        crowded: dict[str, Any] = {"ms": 2, "mew": 0.5} if len(distinct) > 300 else {}
+        ax.plot(distinct.real, distinct.imag, zorder=4, **TRUE | crowded)
+        keys.append(key("truth", **TRUE))
+    return keys
+
+
+def _groups(fit: Embedding, model: Model | None, groups: Any) -> Any:
+    arguments.instance("fit", fit, Embedding, "duase")
+    if groups is None:
+        return None if model is None else model.groups
+    if len(groups) != len(fit.nodes):
+        raise ValueError(f"groups must hold {len(fit.nodes)} labels; got {len(groups)}.")
+    named = isinstance(groups, pd.Series) and fit.nodes.isin(groups.index).all()
+    return groups[fit.nodes] if named else groups
+
+
+def _plane(array: np.ndarray, dims: tuple[int, int], against: int) -> np.ndarray:
+    """Two dimensions of (blocks, N, d), or for d = 1 the only one against the block or node."""
+    d = array.shape[-1]
+    if d == 1:
+        return np.stack([np.indices(array.shape[:2])[against], array[..., 0]], axis=-1)
+    return array[..., [arguments.integer("dims", k, low=0, high=d - 1) for k in dims]]
+
+
+def _name_axes(ax: Axes, side: str, d: int, dims: tuple[int, int], instead: str) -> None:
+    names = [f"{side}, dimension {k + 1}" for k in dims] if d > 1 else [instead, side]
+    ax.set(xlabel=names[0], ylabel=names[1])

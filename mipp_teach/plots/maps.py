@@ -1,0 +1,87 @@
+"""A value for each node, drawn where the node is."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import patheffects
+from matplotlib.axes import Axes
+
+from .. import arguments, datasets
+from .style import as_text, group_style, key, legend_beside, new_axes
+
+__all__ = ["node_map"]
+
+
+def node_map(
+    values: pd.Series,
+    places: pd.DataFrame | None = None,
+    *,
+    sizes: pd.Series | None = None,
+    names: Sequence[Any] = (),
+    limits: tuple[float, float] | None = None,
+    cmap: str | None = None,
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """Colour the nodes on a map.
+
+    Parameters
+    ----------
+    values : Series, indexed by node
+        Floats get a colour scale, which is labelled with the Series' name. Anything else is
+        taken as groups.
+    places : DataFrame, indexed by node, optional
+        With the columns latitude and longitude. By default the flights' airports, on a map of
+        the contiguous United States, which leaves out Alaska, Hawaii and the Caribbean.
+    sizes : Series, optional
+        Sets the markers' areas.
+    names : sequence
+        Nodes to label.
+    limits, cmap : optional
+        The ends and the colours of the scale. By default, values of both signs centre on zero.
+    """
+    arguments.instance("values", values, pd.Series, "pd.Series(values, index=fit.nodes)")
+    ax = new_axes(ax, size=(8, 4.2))
+    if places is None:
+        places = datasets.us_airports()
+        ax.plot(*_us_outline().T, color="#b5b5b5", lw=0.7, zorder=0)
+        ax.set(xlim=(-126, -66), ylim=(24, 50))
+    if len(missing := values.index.difference(places.index)):
+        raise ValueError(f"places must list every node; got none for {arguments.preview(missing)}.")
+    table = places.loc[values.index, ["longitude", "latitude"]].assign(value=values)
+    table["area"] = 30 if sizes is None else 8 + 260 * sizes / sizes.max()
+    table = table.sort_values("area", ascending=False)
+    edge: dict[str, Any] = {"edgecolors": "#444444", "linewidths": 0.4}
+    if values.dtype.kind == "f":
+        signed, reach = values.min() < 0 < values.max(), values.abs().max()
+        low, high = limits or ((-reach, reach) if signed else (values.min(), values.max()))
+        scale = {"vmin": low, "vmax": high, "cmap": cmap or ("RdBu_r" if signed else "viridis")}
+        dots = ax.scatter("longitude", "latitude", "area", "value", data=table, **scale, **edge)
+        if legend:
+            ax.figure.colorbar(dots, ax=ax, shrink=0.75, label=as_text(values.name or ""))
+    else:
+        keys = []
+        for g, (name, part) in enumerate(table.groupby("value")):
+            ax.scatter("longitude", "latitude", "area", data=part, **group_style(g), **edge)
+            keys.append(key(name, **group_style(g)))
+        if legend:
+            legend_beside(ax, keys, title=as_text(values.name or ""))
+    halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
+    for name in names:
+        spot = table.iloc[arguments.position("names", name, table.index)]
+        place = spot["longitude"], spot["latitude"]
+        ax.annotate(as_text(name), place, (7, -11), textcoords="offset points", path_effects=halo)
+    ax.set_aspect(1 / np.cos(np.radians(np.mean(ax.get_ylim()))))
+    ax.set_axis_off()
+    return ax
+
+
+@cache
+def _us_outline() -> np.ndarray:
+    """Longitudes and latitudes, with a gap (NaN) between one line and the next."""
+    table = pd.read_csv(datasets.DATA / "us_outline.csv")
+    breaks = np.flatnonzero(np.diff(table["line"])) + 1
+    return np.insert(table[["longitude", "latitude"]].to_numpy(), breaks, np.nan, axis=0)

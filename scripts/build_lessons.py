@@ -1,0 +1,53 @@
+"""Run lessons from their .py sources, and write the .ipynb files that are committed.
+
+python scripts/build_lessons.py          every lesson
+python scripts/build_lessons.py 03 04    some of them
+"""
+
+import base64
+import io
+import sys
+from pathlib import Path
+
+import jupytext
+import nbformat
+from nbclient import NotebookClient
+from PIL import Image
+
+LESSONS = Path(__file__).parents[1] / "notebooks"
+LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
+
+
+def build(source: Path) -> None:
+    notebook = jupytext.read(source)
+    resources = {"metadata": {"path": source.parent}}
+    NotebookClient(
+        notebook, record_timing=False, coalesce_streams=True, resources=resources
+    ).execute()
+    # Without its kernel a saved widget shows as an error, so keep only its still picture.
+    notebook.metadata.pop("widgets", None)
+    notebook.metadata.language_info.pop("version", None)
+    for number, cell in enumerate(notebook.cells):
+        cell.id = f"cell-{number}"
+        for output in cell.get("outputs", []):
+            output.get("data", {}).pop(LIVE_WIDGET, None)
+            if "image/png" in output.get("data", {}):
+                output.data["image/png"] = with_palette(output.data["image/png"])
+                if "alt" in cell.metadata:
+                    output.metadata.setdefault("image/png", {})["alt"] = cell.metadata.alt
+    nbformat.write(notebook, source.with_suffix(".ipynb"))
+
+
+def with_palette(png: str) -> str:
+    """The same picture in 256 colours, at about a third of the size."""
+    picture = Image.open(io.BytesIO(base64.b64decode(png))).convert("RGB")
+    file = io.BytesIO()
+    picture.quantize(method=Image.Quantize.MAXCOVERAGE).save(file, "png", optimize=True)
+    return base64.b64encode(file.getvalue()).decode()
+
+
+if __name__ == "__main__":
+    for prefix in sys.argv[1:] or [""]:
+        for lesson in sorted(LESSONS.glob(f"{prefix}*.py")):
+            build(lesson)
+            print(f"{lesson.stem}: {lesson.with_suffix('.ipynb').stat().st_size // 1000} kB")

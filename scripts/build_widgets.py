@@ -1,0 +1,34 @@
+"""Write a one-page app in widgets/ for each explorer, from its title and docstring."""
+
+import inspect
+from pathlib import Path
+
+import nbformat
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+
+from mipp_teach import explore
+
+WIDGETS = Path(__file__).parents[1] / "widgets"
+KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
+
+
+def explorer_names() -> list[str]:
+    functions = inspect.getmembers(explore, inspect.isfunction)
+    return [name for name, f in functions if f.__annotations__.get("return") is explore.Explorer]
+
+
+def page(name: str) -> nbformat.NotebookNode:
+    make = getattr(explore, name)
+    title = make().title
+    title = title[0].upper() + title[1:]
+    summary = inspect.cleandoc(make.__doc__).split("\n\n")[0]
+    cells = [
+        new_markdown_cell(f"## {title}\n\n{summary}", id="title"),
+        new_code_cell(f"import mipp_teach as mt\n\nmt.explore.{name}()", id="explorer"),
+    ]
+    return new_notebook(cells=cells, metadata={"kernelspec": KERNEL, "title": title})
+
+
+if __name__ == "__main__":
+    for name in explorer_names():
+        nbformat.write(page(name), WIDGETS / f"{name}.ipynb")
