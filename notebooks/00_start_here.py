@@ -21,6 +21,7 @@
 # the pictures are stills and the explorer at the end has no sliders.
 
 # %%
+import matplotlib.pyplot as plt
 import pandas as pd
 
 import mipp_teach as mt
@@ -82,7 +83,8 @@ mt.datasets.us_airports().loc[hubs, ["name", "city"]]
 length = (average**2).sum(axis=1) ** 0.5
 second = (average[2] / length).rename("second coordinate ÷ length")
 ax = mt.plots.node_map(second, sizes=average[1], names=hubs)
-ax.set_title("The second dimension runs from east to west");
+ax.set_title("The second dimension runs from east to west")
+plt.show()
 
 # %% [markdown]
 # The method never saw a latitude or a longitude. Airports that are near one another send flights to
@@ -99,19 +101,21 @@ for saturday in pd.date_range("2001-02-24", periods=4, freq="7D"):
     ax.axvspan(saturday, saturday + pd.Timedelta("1D"), color="0.92", zorder=0)
 ax.text(pd.Timestamp("2001-02-28 12:00"), 100, "earthquake", ha="center")
 ax.text(pd.Timestamp("2001-03-06"), 12, "snowstorm", ha="center")
-ax.set_title("Two shocks break the weekly rhythm (Saturdays are shaded)");
+ax.set_title("Two shocks break the weekly rhythm (Saturdays are shaded)")
+plt.show()
 
 # %% [markdown]
-# Traffic dips every Saturday. On 28 February the Nisqually earthquake wrecked Seattle's control
+# Traffic dips on Saturdays. On 28 February the Nisqually earthquake wrecked Seattle's control
 # tower, and the airport's departures halved. On 5 and 6 March a snowstorm all but closed New York's
 # LaGuardia and then Boston. How far did the storm reach? Compare every airport on 5 March with its
 # own median day.
 
-# %% alt="A map of the change in fitted departures on 5 March. Airports from Philadelphia to Boston are dark red, and the rest are pale."
+# %% alt="A map of the change in fitted departures on 5 March. New York and Boston are dark red, and the rest are pale."
 departures = pd.DataFrame(fit.X @ fit.Y.sum(axis=(0, 1)) / 28, fit.edges[:-1], fit.nodes)
 change = (departures.loc["2001-03-05"] - departures.median()).rename("change in fitted departures")
 ax = mt.plots.node_map(change, sizes=average[1], cmap="RdBu")
-ax.set_title("On 5 March the north-east stands still");
+ax.set_title("On 5 March the north-east stands still")
+plt.show()
 
 # %% [markdown]
 # We could have found the storm by counting departures, had we known to look. The embedding holds
