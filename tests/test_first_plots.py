@@ -1,0 +1,47 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import mipp_teach as mt
+
+NAMES = [r"$\oops$", "_b", "<c>"]
+TABLE = pd.DataFrame(
+    {"source": NAMES * 4, "target": sorted(NAMES * 4), "layer": NAMES[:2] * 6, "time": range(12)}
+)
+
+
+@pytest.mark.parametrize("d", [1, 2])
+def test_names_stay_text_in_every_plot(d):
+    events = mt.read_events(TABLE)
+    fit = mt.duase(mt.histogram(events, M=1), d)
+    places = pd.DataFrame({"latitude": [1, 2, 3], "longitude": [3, 1, 2]}, index=NAMES)
+    for ax in (
+        mt.plots.raster(events),
+        mt.plots.unfolded(fit.histogram),
+        mt.plots.scree(fit),
+        mt.plots.trajectories(fit, nodes=NAMES, groups=NAMES),
+        mt.plots.positions(fit)[0],
+        mt.plots.activity(fit),
+        mt.plots.node_map(pd.Series(NAMES, NAMES, name=NAMES[0]), places, names=NAMES),
+    ):
+        ax.figure.canvas.draw()  # a formula would fail to parse here
+        assert ax.has_data()
+
+
+def test_plots_show_the_numbers_that_they_claim():
+    model = mt.models.smooth_blocks(N=10)
+    events = model.sample_events(rng=0)
+    hist = mt.histogram(events, M=4)
+    fit = mt.duase(hist, 2)
+    np.testing.assert_allclose(mt.plots.unfolded(hist).images[0].get_array(), hist.unfolded())
+    exact = np.linalg.svd(hist.unfolded(), compute_uv=False)
+    np.testing.assert_allclose(mt.plots.scree(hist).lines[0].get_ydata(), exact[:12], rtol=1e-5)
+    dots = mt.plots.trajectories(fit).lines[0].get_xydata()
+    np.testing.assert_array_equal(dots, fit.X.reshape(-1, 2))
+    np.testing.assert_array_equal(mt.plots.positions(fit)[2].lines[0].get_xydata(), fit.Y[2])
+    sent = mt.plots.activity(fit, [9]).lines[0].get_ydata()
+    np.testing.assert_allclose(sent, hist.counts[9::10].sum(axis=1), rtol=0.05)
+    ticks = sum(
+        len(lines.get_segments()) for lines in mt.plots.raster(events, [(0, 9)]).collections
+    )
+    assert ticks == np.sum((events.source == 0) & (events.target == 9))

@@ -1,0 +1,101 @@
+import numpy as np
+import pytest
+from scipy.integrate import quad
+
+import mipp_teach as mt
+from mipp_teach.models import random_blocks, random_curves, smooth_blocks, stepped_blocks
+
+RANDOM = [random_blocks, random_curves]
+
+
+def paper_position(g, t, stepped):
+    """Equation 4.1 and its stepped form, for the paper's group g = 1, 2, 3."""
+    R, angle = 5 * g, 2 * np.pi * t + g * np.pi
+    step = 0 if t <= 0.25 else 0.4 if t <= 0.5 else -0.3 if t <= 0.75 else 0.7
+    return [2 * R + 1 + R * np.sin(angle), 2 * R + 1 + R * np.cos(angle) + stepped * step * R]
+
+
+def test_reference_values():
+    smooth, stepped = smooth_blocks(N=100), stepped_blocks(N=100)
+    for model, expected in (smooth, [82828.45, 1994.129]), (stepped, [86976.40, 2071.382]):
+        dense = np.linalg.svd(model.mean_unfolded(10), compute_uv=False)
+        np.testing.assert_allclose(dense[:3], [*expected, 0], rtol=3e-7, atol=1e-8)
+        np.testing.assert_allclose(model.singular_values(10), dense[:2])
+    np.testing.assert_allclose(smooth.bin_averages(10)[0, 0], [9.480206, 6.322554], atol=1e-6)
+    np.testing.assert_allclose(smooth.Y[[0, 2], [0, 99]], [[0, 1], [5.866025, 5.5]], atol=1e-6)
+    assert smooth.expected_events() == pytest.approx(3_679_544.8, abs=0.1)
+    assert np.bincount(smooth.groups).tolist() == [40, 40, 20]
+
+
+@pytest.mark.parametrize("stepped", [False, True])
+def test_positions_and_bin_averages_follow_the_formula(stepped):
+    model, M = (stepped_blocks if stepped else smooth_blocks)(N=10), 7
+    for g, node in (1, 0), (2, 4), (3, 9):
+        for t in 0.1, 0.25, 0.26, 0.5, 0.75, 1.0:
+            np.testing.assert_allclose(model.X(t)[node], paper_position(g, t, stepped))
+        for m, k in np.ndindex(M, 2):
+            ends = m / M, (m + 1) / M
+            jumps = [t for t in (0.25, 0.5, 0.75) if ends[0] < t < ends[1]] or None
+            area = quad(lambda t, g=g, k=k: paper_position(g, t, stepped)[k], *ends, points=jumps)
+            assert model.bin_averages(M)[m, node, k] == pytest.approx(M * area[0], rel=1e-11)
+
+
+@pytest.mark.parametrize("exact", [stepped_blocks(N=5), random_curves(5, 2, 3, rng=0)])
+@pytest.mark.parametrize("M", [1, 7])
+def test_a_plain_function_is_averaged_as_well_as_the_closed_form(exact, M):
+    plain = mt.Model(lambda t: exact.X(t), exact.Y)
+    np.testing.assert_allclose(plain.bin_averages(M), exact.bin_averages(M), rtol=1e-7)
+
+
+@pytest.mark.parametrize("family", RANDOM)
+@pytest.mark.parametrize(("N", "L", "d"), [(50, 1, 1), (100, 1, 6), (100, 3, 10), (60, 5, 3)])
+def test_every_dimension_of_a_random_model_stands_above_the_noise(family, N, L, d):
+    for seed in range(3):
+        model = family(N, L, d, rng=seed)
+        noise = model.sample_histogram(20, rng=seed).unfolded() - model.mean_unfolded(20)
+        assert model.singular_values(20)[-1] > 1.3 * np.linalg.norm(noise, 2)
+
+
+def test_random_curves_keep_their_nodes_and_layers_as_they_grow():
+    small, large = random_curves(10, 2, 3, rng=1), random_curves(20, 4, 3, rng=1)
+    np.testing.assert_array_equal(small.Y, large.Y[:2, :10])
+    np.testing.assert_allclose(small.X(0.3), large.X(0.3)[:10])
+
+
+def test_a_negative_intensity_is_refused_by_edge_and_time():
+    def X(t):
+        positions = np.ones((len(t), 3, 2))
+        positions[:, 2, 0] = np.where(t > 0.5, 3, 1)
+        return positions
+
+    Y = np.ones((2, 3, 2))
+    Y[1, 1] = [-1, 2]
+    with pytest.raises(ValueError, match=r"node 2 to node 1 in layer 1 has -1 at time t = 0\.50"):
+        mt.Model(X, Y)
+
+
+def ones(t):
+    return np.ones((len(t), 3, 2))
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: mt.Model(ones, np.ones((3, 2))), r"Y must have shape \(L, N, d\); got"),
+        (lambda: mt.Model(ones, np.ones((1, 4, 2))), "X must map .* N = 4"),
+        (lambda: mt.Model(ones, np.full((1, 3, 2), np.nan)), "Y must .* got NaN"),
+        (lambda: mt.Model(lambda t: ones(t) * np.nan, np.ones((1, 3, 2))), r"X\(t\) .* NaN"),
+        (lambda: mt.Model(np.ones((3, 2)), np.ones((1, 3, 2))), "X must be a function"),
+        (lambda: smooth_blocks(10).bin_averages(0), "M must be an integer of at least 1; got 0"),
+        (lambda: smooth_blocks(10).sample_histogram(2.5), "M must be an integer .* got 2.5"),
+        (lambda: random_blocks(N=3, d=4), "d must be an integer from 1 to 3"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        call()
+
+
+def test_numpy_integers_are_integers():
+    hist = smooth_blocks(np.int16(10)).sample_histogram(np.int64(3), rng=np.int64(0))
+    assert mt.duase(hist, np.uint8(2)).X.shape == (3, 10, 2)
