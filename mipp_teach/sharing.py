@@ -1,0 +1,98 @@
+"""Letting the nodes borrow from one another: shapes in time that many of them share."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from .shrinkage import shrink, spikes
+from .smoothing import Estimate, Series, blend, in_steps, smooth
+
+MOST_SHAPES = 48
+
+
+def denoise(series: Series) -> Estimate:
+    """Each curve takes the shared shapes plus its own one-offs, or else is smoothed alone."""
+    common = in_shared_shapes(series)
+    alone = smooth(series)
+    if not common.mean.any():
+        return alone
+    own = in_steps(replace(series, values=series.values - common.mean))
+    return blend(series, Estimate(common.mean + own.mean, common.variance + own.variance), alone)
+
+
+def in_shared_shapes(series: Series) -> Estimate:
+    """Find the shapes by an SVD across all curves, and shrink each curve's coefficients."""
+    M, d, N = series.values.shape
+    shares, noise = series.shares[:, 0], series.noise[:, 0]
+    level = max(noise.sum(), 1e-3)  # N, less the nodes that are too quiet to count
+    scale = np.sqrt((noise.sum(axis=1, keepdims=True) + series.one_event.mean()) / level) / shares
+    curves = (series.values.reshape(M, -1) / scale).T  # each bin now has the same noise
+    shapes, values, fair, cosine = _above_noise(curves, d * level)
+    if not len(values):
+        return Estimate(np.zeros_like(series.values), np.zeros_like(series.values))
+    shapes, rough = _smoothed(shapes, cosine)
+
+    unit = (shapes / (scale * shares)) ** 2
+    errors = np.sqrt(unit.T @ noise + np.sum(unit * shapes**2, axis=0)[:, None] * series.one_event)
+    coefficients = (curves @ shapes * fair ** rough.mean(axis=0)).T.reshape(-1, d, N)
+    scores = _shrink_together((coefficients / errors[:, None]).reshape(-1, N).T)
+    mean, variance = (part.T.reshape(-1, d, N) for part in scores)
+    mean = (mean * errors[:, None]).reshape(-1, d * N)
+    variance = (variance * errors[:, None] ** 2).reshape(-1, d * N)
+
+    # The error has two parts: that of the coefficients, and that of the shapes themselves.
+    wobble = rough * np.maximum(1 - np.sum(shapes**2, axis=1, keepdims=True), 0) / values**2
+    variance = (scale * shapes) ** 2 @ variance + (scale**2 * wobble) @ mean**2
+    return Estimate((scale * shapes @ mean).reshape(M, d, N), variance.reshape(M, d, N))
+
+
+def _smoothed(shapes: np.ndarray, cosine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The shapes (M, r) are noisy too. Smooth them, and say what share of their noise is left."""
+    M = len(shapes)
+    even = np.full((M, 1, 1), 1 / M, shapes.dtype)
+    error, centre = np.sqrt(np.maximum(1 - cosine, 1e-9)) / M, shapes.mean(axis=0)
+    values = ((shapes - centre) / error)[..., None]
+    mean, variance = smooth(Series(values, even, np.zeros(1, shapes.dtype), even))
+    return np.linalg.qr(centre + mean[..., 0] * error)[0], variance[..., 0] / M
+
+
+def _shrink_together(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Posterior means and variances for scores (N, p).
+
+    If nodes come in a few kinds, their rows lie near a small subspace. We shrink within it and
+    outside it separately, so that a well-measured coordinate informs a poorly measured one.
+    """
+    N, p = z.shape
+    axes, values, fair, _ = _above_noise(z, N)
+    if not 0 < len(values) <= min(N, p, MOST_SHAPES) / 2:
+        factor, variance = shrink(z, np.arange(p))
+        return factor * z, variance
+    inside = z @ axes
+    outside, free = z - inside @ axes.T, np.maximum(1 - np.sum(axes**2, axis=1), 1e-4)
+    factor, variance = shrink(inside * fair, np.arange(len(values)))
+    inside *= factor * fair
+    factor, left = shrink(outside / np.sqrt(free), np.arange(p))
+    wobble = np.sum((inside / values) ** 2, axis=1, keepdims=True)
+    return inside @ axes.T + factor * outside, variance @ axes.T**2 + (left + wobble) * free
+
+
+def _above_noise(matrix: np.ndarray, rows: float) -> list[np.ndarray]:
+    """The right singular vectors that stand above the noise of `rows` rows of variance 1.
+
+    Also their singular values, a factor that undoes the flattery of scoring a row on a vector
+    that it helped to choose, and each vector's squared cosine with the true one.
+    """
+    columns, sketch = matrix.shape[1], matrix
+    if min(matrix.shape) > 3 * MOST_SHAPES:  # keep the leading rows of a randomised SVD
+        guess = np.random.default_rng(0).standard_normal((columns, MOST_SHAPES), np.float32)
+        for _ in range(2):
+            guess = np.linalg.qr(matrix.T @ (matrix @ guess))[0]
+        sketch = np.linalg.qr(matrix @ guess)[0].T @ matrix
+    elif len(matrix) > columns:
+        sketch = np.asarray(np.linalg.qr(matrix, "r"))
+    _, values, vectors = np.linalg.svd(sketch.astype(float), full_matrices=False)
+    margin = min(rows, columns) ** (-1 / 6)  # noise passes its limit by this about once in 100
+    values = values[values > np.sqrt(rows) + np.sqrt(columns) + margin][:MOST_SHAPES]
+    signal, cosine = spikes(values, rows, columns)
+    found = vectors[: len(values)].T, values, np.sqrt(rows + signal * cosine) / values, cosine
+    return [array.astype(matrix.dtype) for array in found]

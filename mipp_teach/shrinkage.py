@@ -1,0 +1,63 @@
+"""Empirical Bayes: many noisy numbers tell us how far each of them should be shrunk."""
+
+import numpy as np
+
+# A score z is a signal plus noise of variance 1. The prior on the signal is a mixture of centred
+# normals with these variances, and the data choose the weights.
+VARIANCES = np.r_[0, 3.0 ** np.arange(-1, 7), 1e9]
+STEP, STEPS = 0.1, 200  # scores are tallied by size, in steps
+SIZES = (np.arange(STEPS) + 0.5) * STEP
+KEPT = VARIANCES / (1 + VARIANCES)
+LIKELIHOOD = np.exp(-0.5 * SIZES**2 / (1 + VARIANCES[:, None])) / np.sqrt(1 + VARIANCES[:, None])
+LIKELIHOOD[:, -1] = VARIANCES[-1] == VARIANCES  # the last step holds all larger scores
+
+
+def shrink(z: np.ndarray, groups: np.ndarray, overlap: float = 1) -> tuple[np.ndarray, np.ndarray]:
+    """The factor that turns each score into its posterior mean, and its posterior variance.
+
+    Parameters
+    ----------
+    z : array
+        Scores: estimates divided by their standard errors.
+    groups : integer array that broadcasts to z
+        Scores in one group share a prior.
+    overlap : float
+        How many of the scores amount to one independent score.
+
+    >>> z = np.r_[np.random.default_rng(0).normal(size=999), 9]
+    >>> factor, _ = shrink(z, np.array(0))
+    >>> print(np.median(factor).round(1), factor[-1].round(1))
+    0.0 1.0
+    """
+    cells = np.minimum(np.abs(z) / STEP, STEPS - 1).astype(np.intp) + STEPS * groups
+    tally = np.bincount(cells.ravel(), minlength=STEPS * (groups.max() + 1))
+    prior = _fit_priors(tally.reshape(-1, STEPS) / overlap)
+    density = prior @ LIKELIHOOD + 1e-300
+    factor = (prior * KEPT) @ LIKELIHOOD / density
+    spread = (prior * KEPT**2) @ LIKELIHOOD / density - factor**2
+    variance = factor + SIZES**2 * spread
+    return factor.astype(z.dtype).take(cells), variance.astype(z.dtype).take(cells)
+
+
+def _fit_priors(tally: np.ndarray) -> np.ndarray:
+    """Each group's mixture weights, by the EM algorithm. Pure noise is the default."""
+    prior = np.ones((len(tally), len(VARIANCES)))
+    for _ in range(30):
+        prior *= (tally / (prior @ LIKELIHOOD + 1e-300)) @ LIKELIHOOD.T
+    prior /= prior.sum(axis=1, keepdims=True) + 1e-300
+    gain = np.sum(tally * np.log((prior @ LIKELIHOOD + 1e-300) / (LIKELIHOOD[0] + 1e-300)), axis=1)
+    prior[gain < 2] = VARIANCES == 0  # the signal must earn its place in log-likelihood
+    return prior
+
+
+def spikes(values: np.ndarray, rows: float, columns: float) -> tuple[np.ndarray, np.ndarray]:
+    """What singular values say of the signal in a matrix whose noise has variance 1.
+
+    Noise alone reaches √rows + √columns. For each value, return the squared singular value of the
+    signal behind it, and the squared cosine between the signal's right singular vector and the
+    observed one. Both are 0 for a value within the noise.
+    """
+    excess = values**2 - rows - columns
+    clear = values > np.sqrt(rows) + np.sqrt(columns)
+    signal = clear * (excess + np.sqrt(np.maximum(excess**2 - 4 * rows * columns, 0))) / 2
+    return signal, clear * (signal**2 - rows * columns) / (signal * (signal + columns) + ~clear)
