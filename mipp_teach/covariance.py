@@ -7,6 +7,10 @@ import numpy as np
 from .histograms import Histogram
 
 
+class NoErrorBars(ValueError):
+    """The data cannot support regions that hold their level. The message says why."""
+
+
 @dataclass(frozen=True, eq=False)
 class Sandwich:
     hist: Histogram
