@@ -17,6 +17,12 @@ def explorer_names() -> list[str]:
     return [name for name, f in functions if f.__annotations__.get("return") is explore.Explorer]
 
 
+def path(name: str) -> Path:
+    """The file name starts with the lesson's number, so that the gallery lists them in order."""
+    lesson = getattr(explore, name).__module__.rpartition("_")[2]
+    return WIDGETS / f"{lesson}_{name}.ipynb"
+
+
 def page(name: str) -> nbformat.NotebookNode:
     make = getattr(explore, name)
     title = make().title
@@ -30,5 +36,7 @@ def page(name: str) -> nbformat.NotebookNode:
 
 
 if __name__ == "__main__":
+    for old in WIDGETS.glob("*.ipynb"):
+        old.unlink()
     for name in explorer_names():
-        nbformat.write(page(name), WIDGETS / f"{name}.ipynb")
+        nbformat.write(page(name), path(name))

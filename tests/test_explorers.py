@@ -5,7 +5,7 @@ import io
 import nbformat
 import numpy as np
 import pytest
-from build_widgets import WIDGETS, explorer_names, page
+from build_widgets import explorer_names, page, path
 from PIL import Image
 
 import mipp_teach as mt
@@ -65,7 +65,7 @@ def test_the_button_draws_fresh_data(name):
 
 @every_explorer
 def test_its_app_is_in_step(name):
-    assert nbformat.read(WIDGETS / f"{name}.ipynb", 4) == page(name), "run build_widgets.py"
+    assert nbformat.read(path(name), 4) == page(name), "run build_widgets.py"
 
 
 def toy():

@@ -38,7 +38,8 @@ class Canvas:
         """The axes, the data and a caption, as a PNG."""
         data = self._data()
         if self.frame is None:  # lay out once, so that nothing shifts while a slider moves
-            self.figure.draw_without_rendering()
+            for _ in range(3):  # axes of fixed aspect take a few passes to settle
+                self.figure.draw_without_rendering()
             self.figure.set_layout_engine("none")
         if (frame := self._frame()) != self.frame:
             for artist in data:
@@ -69,7 +70,7 @@ class Canvas:
 
     def _plot_area(self) -> tuple[float, float, float, float]:
         caption = CAPTION_INCHES / self.figure.get_figheight()
-        return 0.005, caption, 0.985, 1 - caption
+        return 0.005, caption, 0.985, 0.985 - caption
 
     def _artists(self) -> list[Artist]:
         return [

@@ -35,6 +35,13 @@ def cloud_legend(figure: Figure) -> None:
     figure.suptitle(" ")  # keeps a line free for the legend
 
 
+def hold_still(axes: Any, d: int) -> None:
+    """Limits that fit the simulated positions at any N, M and L."""
+    reach = 1.6 * np.sqrt(RATE * d)
+    for ax in axes:
+        ax.set(xlim=(-0.12 * reach, reach), ylim=(-0.12 * reach, reach))
+
+
 def recovery() -> Explorer:
     """How well the embedding recovers known positions, as N, M, L and d change."""
 
@@ -51,9 +58,7 @@ def recovery() -> Explorer:
         X = model.bin_averages(M)
         draw_cloud(axes[0], fit.X[..., :2], X[..., :2], model.groups)
         draw_cloud(axes[1], fit.Y[:1, :, :2], model.Y[:1, :, :2], model.groups)
-        reach = 1.6 * np.sqrt(RATE * d)
-        for ax in axes:
-            ax.set(xlim=(-0.12 * reach, reach), ylim=(-0.12 * reach, reach))
+        hold_still(axes, d)
         error_X = np.linalg.norm(fit.X - X) / np.linalg.norm(X)
         error_Y = np.linalg.norm(fit.Y - model.Y) / np.linalg.norm(model.Y)
         return f"{hist.total:,} events. Relative error: {error_X:.1%} for X, {error_Y:.1%} for Y."
