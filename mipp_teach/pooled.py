@@ -3,20 +3,18 @@
 It is backed by simulation, and not by the paper's theorems.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from . import weighted
 from .embedding import Embedding, check_dimension
 from .histograms import Histogram
+from .pooled_error_bars import PooledErrorBars
 from .sharing import denoise
 from .shrinkage import spikes
 from .smoothing import Series
 from .solver import product_svd, truncated_svd
 
 COARSE_BINS = 8
-ROUNDS = 1
 
 
 def pooled_duase(hist: Histogram, d: int) -> Embedding:
@@ -34,7 +32,8 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
     Embedding
         X is (M, N, d) and Y is (L, N, d). As for `duase`, they are U Σ^½ and V Σ^½ of the fitted
         matrix. `cov_X()` includes the bias of smoothing, so its bands hold on average over nodes
-        and bins, and less often at a sharp peak.
+        and bins, and less often at a sharp peak. Both covariances raise `NoErrorBars` if a
+        dimension does not stand clear of the noise.
 
     Examples
     --------
@@ -48,30 +47,41 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
     whole = coarse.merged(coarse.M)
     weight = weighted.weights(whole.counts.sum(axis=0))
 
-    Y = _first_Y([coarse, whole, hist], d, weight)
-    for _ in range(ROUNDS):
-        Y = weighted.orthonormal(Y, weight)
-        dispersion = weighted.dispersion(hist, Y, weight)
-        mean, series, root = _project(hist, whole, Y * weight[:, None], dispersion)
-        movement, variance = denoise(series)
-        X = (mean[:, None] + movement.transpose(2, 0, 1) @ root).transpose(1, 0, 2)
-        X = X.reshape(hist.M * hist.N, -1)
-        influence = _influence(hist, X, Y)
-        Y = weighted.transposed_times(hist.counts, influence)
+    Y, cosines = _first_Y([coarse, whole, hist], d, weight)
+    H = Y * weight[:, None]  # a row's least-squares position is its intensities times H
+    mean, cov_mean = weighted.times(whole.counts, H), _poisson_covariance(whole, H)
+    # Events that come in clusters vary more than Poisson ones, and more so in longer bins.
+    in_a_bin, in_the_long_run = (weighted.dispersion(h, Y, weight) for h in (hist, coarse))
 
-    X_out, values, Y_out = _balanced(X, Y, d)
-    frame = np.linalg.lstsq(Y, Y_out)[0]
+    # A dimension that is lost in the noise would only move with the noise, so it stays put.
+    clear = max(1, int(np.count_nonzero(cosines)))
+    series, root = _project(hist, H[:, :clear], cov_mean[:, :clear, :clear], in_a_bin)
+    movement, variance = denoise(series)
+    root = root @ np.eye(clear, d)
+    X = np.einsum("mai,iab->mib", movement, root.astype(movement.dtype), optimize=True)
+    X = np.add(X, mean, order="C").reshape(-1, d)
+    Y, influence = _regress(hist, X, Y)
+
+    to_Y, values = _balanced_frame(X, Y)
+    to_X = np.linalg.pinv(to_Y).T
     bars = PooledErrorBars(
-        hist, variance, root @ np.linalg.pinv(frame).T, influence @ frame, dispersion
+        hist,
+        cov_mean=to_X.T @ cov_mean @ to_X,
+        variance=variance,
+        root=root @ to_X,
+        influence=influence @ to_Y,
+        dispersion=max(in_a_bin, in_the_long_run),
+        cosines=cosines,
     )
-    X_out, Y_out = X_out.reshape(hist.M, hist.N, d), Y_out.reshape(hist.L, hist.N, d)
-    return Embedding(X_out, Y_out, values, hist, "Pooled DUASE", bars, np.eye(d))
+    X, Y = (X @ to_X).reshape(hist.M, hist.N, d), (Y @ to_Y).reshape(hist.L, hist.N, d)
+    return Embedding(X, Y, values, hist, "Pooled DUASE", bars, np.eye(d))
 
 
-def _first_Y(choices: list[Histogram], d: int, weight: np.ndarray) -> np.ndarray:
-    """Step 1. Take the first binning in which all d dimensions are clear, or else the clearest.
+def _first_Y(choices: list[Histogram], d: int, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Step 1. Y with Yᵀ diag(weight) Y = I, and each dimension's squared cosine with the truth.
 
-    Few events call for one bin. A dimension that shows only in quick movement calls for them all.
+    We take the first binning in which all d are well measured, or else the best. Few events call
+    for one bin, and a dimension that shows only in quick movement calls for them all.
     """
     found = []
     for hist in {hist.M: hist for hist in choices if d <= hist.M * hist.N}.values():
@@ -85,69 +95,53 @@ def _first_Y(choices: list[Histogram], d: int, weight: np.ndarray) -> np.ndarray
         row, column = rows @ rows / rows.sum(), columns @ columns / columns.sum()
         noise = np.sqrt(row * column / sent.sum())
         cosines = spikes(values / noise, rows.sum() / row, columns.sum() / column)[1]
-        found.append((cosines.sum(), V / np.sqrt(weight)[:, None]))
-        if cosines[-1] > 0.9:
+        found.append((cosines, V))
+        if cosines[-1] > 0.8:
             break
-    return max(found, key=lambda pair: pair[0])[1]
+    cosines, V = max(found, key=lambda pair: pair[0].sum())
+    return V / np.sqrt(weight)[:, None], cosines
+
+
+def _poisson_covariance(whole: Histogram, H: np.ndarray) -> np.ndarray:
+    """The Poisson covariance of each node's mean position: Σ h hᵀ over its events, (N, d, d)."""
+    d = H.shape[1]
+    total = weighted.times(whole.counts, weighted.outer_squares(H)).reshape(-1, d, d)
+    one_event = total.sum(axis=0) / whole.total  # no event does not mean no doubt
+    return total + one_event + 1e-9 * one_event.trace() * np.eye(d)
 
 
 def _project(
-    hist: Histogram, whole: Histogram, H: np.ndarray, dispersion: float
-) -> tuple[np.ndarray, Series, np.ndarray]:
-    """Step 2. Each row's least-squares position is its intensities times H.
+    hist: Histogram, H: np.ndarray, cov_mean: np.ndarray, dispersion: float
+) -> tuple[Series, np.ndarray]:
+    """Step 2. Each node's movement about its mean, in units of its own noise, and that unit.
 
-    Return each node's mean (N, d), its movement about the mean in units of its own noise, and
-    the square root (N, d, d) of the mean's covariance, which is that unit.
+    The unit is the square root (N, d, d) of the covariance of the node's mean.
     """
-    M, N, d = hist.M, hist.N, H.shape[1]
-    sums = weighted.times(hist.counts, np.c_[H, np.sum(H**2, axis=1)]).reshape(M, N, d + 1)
-    covariance = weighted.times(whole.counts, weighted.outer_squares(H)).reshape(N, d, d)
-    one_event = covariance.sum(axis=0) / whole.total
-    squares, axes = np.linalg.eigh(covariance + one_event + 1e-9 * one_event.trace() * np.eye(d))
+    squares, axes = np.linalg.eigh(cov_mean)
     root = axes * np.sqrt(dispersion * squares)[:, None] @ axes.mT
+    sums = weighted.times(hist.counts, np.c_[H, np.sum(H**2, axis=1)]).reshape(hist.M, hist.N, -1)
+    shares, total = hist.shares[:, None, None], squares.sum(axis=1)
+    noise = sums[:, None, :, -1] / total
+    one_event = sums[..., -1].sum() / hist.total / total
 
-    shares, mean = hist.shares[:, None, None], sums[..., :d].sum(axis=0)
-    movement = (sums[..., :d] / shares - mean).transpose(1, 0, 2) @ np.linalg.inv(root)
-    total = squares.sum(axis=1)
-    parts = movement.transpose(1, 2, 0), sums[:, None, :, d] / total, one_event.trace() / total
-    return mean, Series(*(part.astype(np.float32, "C") for part in (*parts, shares))), root
-
-
-def _influence(hist: Histogram, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """Step 4. What an event in each row adds to its target's least-squares position: (M N, d)."""
-    weighted_X = X * weighted.weights(X @ Y.sum(axis=0))[:, None]
-    gram = weighted_X.T @ (X / hist.row_scale[:, None])
-    return weighted_X @ np.linalg.pinv(gram, 1e-12, hermitian=True)
+    movement = sums[..., :-1] / shares - sums[..., :-1].sum(axis=0)
+    movement = (movement.transpose(1, 0, 2) @ np.linalg.inv(root)).transpose(1, 2, 0)
+    return Series(*(a.astype(np.float32, "C") for a in (movement, noise, one_event, shares))), root
 
 
-def _balanced(X: np.ndarray, Y: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """X Yᵀ in the frame and with the signs of `duase`. Dimensions that it lacks are zero."""
-    U, values, V = product_svd(X, Y)
+def _regress(hist: Histogram, X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Step 4. The new Y, and what an event in each row adds to its target's Y: (M N, d)."""
+    weight = weighted.weights(X @ Y.sum(axis=0))
+    gram = (X.T * (weight / hist.row_scale)) @ X
+    influence = X @ np.linalg.pinv(gram, 1e-12, hermitian=True)
+    influence *= weight[:, None]
+    return weighted.transposed_times(hist.counts, influence), influence
+
+
+def _balanced_frame(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The matrix that takes Y to V Σ^½, with the signs of `duase`, and the diagonal of Σ."""
+    squares, axes = np.linalg.eigh(X.T @ X)
+    _, values, V = product_svd((axes * np.sqrt(np.maximum(squares, 0))).T, Y)
+    values[values < 1e-7 * values[0]] = 0  # rounding error
     signs = np.sign(V[np.abs(V).argmax(axis=0), np.arange(len(values))])
-    widen = np.eye(len(values), d)
-    scale = (signs * np.sqrt(values))[:, None] * widen
-    return U @ scale, values @ widen, V @ scale
-
-
-@dataclass(frozen=True, eq=False)
-class PooledErrorBars:
-    """Posterior covariances for X, and sandwich covariances for Y."""
-
-    hist: Histogram
-    variance: np.ndarray  # of the denoised movement, in units of `root`
-    root: np.ndarray
-    influence: np.ndarray
-    dispersion: float
-
-    def cov_X(self) -> np.ndarray:
-        N, rank, d = self.root.shape
-        pieces = weighted.outer_squares(self.root.reshape(-1, d)).reshape(N, rank, d * d)
-        variance = 1 + self.variance.transpose(2, 0, 1)  # the 1 is that of the mean
-        return (variance @ pieces).transpose(1, 0, 2).reshape(-1, N, d, d)
-
-    def cov_Y(self) -> np.ndarray:
-        counts, G = self.hist.counts, self.influence
-        rows = [weighted.transposed_times(counts, G * column[:, None]) for column in G.T]
-        covariance = np.stack(rows, axis=1)
-        covariance += covariance.sum(axis=0) / self.hist.total  # no event does not mean no doubt
-        return self.dispersion * covariance.reshape(self.hist.L, self.hist.N, *covariance.shape[1:])
+    return np.linalg.lstsq(Y, V * signs * np.sqrt(values))[0], values

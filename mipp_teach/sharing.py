@@ -8,16 +8,42 @@ from .shrinkage import shrink, spikes
 from .smoothing import Estimate, Series, blend, in_steps, smooth
 
 MOST_SHAPES = 48
+SLOW_WAVES = 12
+BATCH = 2**17  # values smoothed at a time. A batch holds nodes of like size, and has its own priors
 
 
 def denoise(series: Series) -> Estimate:
     """Each curve takes the shared shapes plus its own one-offs, or else is smoothed alone."""
     common = in_shared_shapes(series)
-    alone = smooth(series)
-    if not common.mean.any():
-        return alone
-    own = in_steps(replace(series, values=series.values - common.mean))
-    return blend(series, Estimate(common.mean + own.mean, common.variance + own.variance), alone)
+    mean, variance = np.empty_like(series.values), np.empty_like(series.values)
+    N = len(series.one_event)
+    batches = max(1, min(N // 8, series.values.size // BATCH))
+    for chosen in np.array_split(np.argsort(series.one_event, kind="stable"), batches):
+        values, noise, shared, doubt = (
+            array.take(chosen, axis=2) for array in (series.values, series.noise, *common)
+        )
+        batch = Series(values, noise, series.one_event[chosen], series.shares)
+        best = smooth(batch)
+        if shared.any():
+            own = in_steps(replace(batch, values=values - shared))
+            best = blend(batch, Estimate(shared + own.mean, doubt + own.variance), best)
+        mean[..., chosen], variance[..., chosen] = best
+    return Estimate(mean, variance + _overlooked(series, mean))
+
+
+def _overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
+    """The variance (1, N) of slow movement too faint to estimate, which the error bars must cover.
+
+    It shows as more than noise in what is left over, once all the curves are taken together.
+    """
+    M, d, _ = mean.shape
+    centres = series.shares.cumsum() - series.shares.ravel() / 2
+    waves = np.cos(np.pi * np.outer(np.arange(1, min(M, SLOW_WAVES)), centres)) * 2**0.5
+    left = np.tensordot(waves, (series.values - mean) * series.shares, 1)
+    noise = np.tensordot(waves**2, series.noise, 1)
+    excess = np.sum(left**2 - noise) - np.sqrt(d * np.sum(noise**2) / 2)  # less half its error
+    level = series.noise.sum(axis=0)
+    return level * max(excess, 0) / (d * level.sum() + 1e-9)
 
 
 def in_shared_shapes(series: Series) -> Estimate:
@@ -91,8 +117,7 @@ def _above_noise(matrix: np.ndarray, rows: float) -> list[np.ndarray]:
     elif len(matrix) > columns:
         sketch = np.asarray(np.linalg.qr(matrix, "r"))
     _, values, vectors = np.linalg.svd(sketch.astype(float), full_matrices=False)
-    margin = min(rows, columns) ** (-1 / 6)  # noise passes its limit by this about once in 100
-    values = values[values > np.sqrt(rows) + np.sqrt(columns) + margin][:MOST_SHAPES]
-    signal, cosine = spikes(values, rows, columns)
+    signal, cosine = spikes(values[:MOST_SHAPES], rows, columns)
+    values, signal, cosine = (a[: np.count_nonzero(signal)] for a in (values, signal, cosine))
     found = vectors[: len(values)].T, values, np.sqrt(rows + signal * cosine) / values, cosine
     return [array.astype(matrix.dtype) for array in found]

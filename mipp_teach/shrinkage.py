@@ -5,14 +5,17 @@ import numpy as np
 # A score z is a signal plus noise of variance 1. The prior on the signal is a mixture of centred
 # normals with these variances, and the data choose the weights.
 VARIANCES = np.r_[0, 3.0 ** np.arange(-1, 7), 1e9]
-STEP, STEPS = 0.1, 200  # scores are tallied by size, in steps
+EVIDENCE = 4  # the log-likelihood by which a group must beat pure noise, or be shrunk to zero
+STEP, STEPS = 0.2, 64  # scores are tallied by size, in steps
 SIZES = (np.arange(STEPS) + 0.5) * STEP
 KEPT = VARIANCES / (1 + VARIANCES)
 LIKELIHOOD = np.exp(-0.5 * SIZES**2 / (1 + VARIANCES[:, None])) / np.sqrt(1 + VARIANCES[:, None])
 LIKELIHOOD[:, -1] = VARIANCES[-1] == VARIANCES  # the last step holds all larger scores
 
 
-def shrink(z: np.ndarray, groups: np.ndarray, overlap: float = 1) -> tuple[np.ndarray, np.ndarray]:
+def shrink(
+    z: np.ndarray, groups: np.ndarray, worth: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The factor that turns each score into its posterior mean, and its posterior variance.
 
     Parameters
@@ -21,17 +24,19 @@ def shrink(z: np.ndarray, groups: np.ndarray, overlap: float = 1) -> tuple[np.nd
         Scores: estimates divided by their standard errors.
     groups : integer array that broadcasts to z
         Scores in one group share a prior.
-    overlap : float
-        How many of the scores amount to one independent score.
+    worth : array, optional
+        For each group whose scores overlap, what one is worth in independent scores.
 
     >>> z = np.r_[np.random.default_rng(0).normal(size=999), 9]
     >>> factor, _ = shrink(z, np.array(0))
-    >>> print(np.median(factor).round(1), factor[-1].round(1))
-    0.0 1.0
+    >>> print(np.median(factor) < 0.1, factor[-1] > 0.9)
+    True True
     """
-    cells = np.minimum(np.abs(z) / STEP, STEPS - 1).astype(np.intp) + STEPS * groups
-    tally = np.bincount(cells.ravel(), minlength=STEPS * (groups.max() + 1))
-    prior = _fit_priors(tally.reshape(-1, STEPS) / overlap)
+    worth = np.ones(groups.max() + 1) if worth is None else worth
+    steps = np.minimum(np.abs(z) / STEP, STEPS - 1).astype(np.int32)
+    cells = (steps + STEPS * groups).astype(np.intp)
+    tally = np.bincount(cells.ravel(), minlength=STEPS * len(worth)).reshape(-1, STEPS)
+    prior = _fit_priors(tally * worth[:, None])
     density = prior @ LIKELIHOOD + 1e-300
     factor = (prior * KEPT) @ LIKELIHOOD / density
     spread = (prior * KEPT**2) @ LIKELIHOOD / density - factor**2
@@ -46,7 +51,7 @@ def _fit_priors(tally: np.ndarray) -> np.ndarray:
         prior *= (tally / (prior @ LIKELIHOOD + 1e-300)) @ LIKELIHOOD.T
     prior /= prior.sum(axis=1, keepdims=True) + 1e-300
     gain = np.sum(tally * np.log((prior @ LIKELIHOOD + 1e-300) / (LIKELIHOOD[0] + 1e-300)), axis=1)
-    prior[gain < 2] = VARIANCES == 0  # the signal must earn its place in log-likelihood
+    prior[gain < EVIDENCE] = VARIANCES == 0
     return prior
 
 
@@ -58,6 +63,7 @@ def spikes(values: np.ndarray, rows: float, columns: float) -> tuple[np.ndarray,
     observed one. Both are 0 for a value within the noise.
     """
     excess = values**2 - rows - columns
-    clear = values > np.sqrt(rows) + np.sqrt(columns)
+    margin = min(rows, columns) ** (-1 / 6)  # noise passes its limit by this about once in 100
+    clear = values > np.sqrt(rows) + np.sqrt(columns) + margin
     signal = clear * (excess + np.sqrt(np.maximum(excess**2 - 4 * rows * columns, 0))) / 2
     return signal, clear * (signal**2 - rows * columns) / (signal * (signal + columns) + ~clear)

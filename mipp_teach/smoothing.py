@@ -1,12 +1,17 @@
 """Smoothing each curve on its own: in cosines, in steps, or in whichever mix suits it."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.fft import dct, idct
 
 from .shrinkage import shrink
+
+SHIFTS = 4  # of the grid of windows. More cost more, and gain next to nothing
+CONTEXTS = 9
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,51 +77,82 @@ def in_cosines(series: Series) -> Estimate:
 
 
 def in_steps(series: Series) -> Estimate:
-    """Shrink the difference between the two halves of every window of 2, 4, 8, ... bins.
+    """Shrink the difference between the two halves of windows of 2, 4, 8, ... bins.
 
-    This is the Haar wavelet transform, averaged over all shifts. Windows that overhang an end are
-    cut short, so M may be any number and the bins may be unequal.
+    This is the Haar wavelet transform, averaged over a few shifts. Windows that overhang an end
+    are cut short, so M may be any number and the bins may be unequal.
     """
-    M, d, _ = series.values.shape
-    sums, noise, length = series.values * series.shares, series.noise, series.shares
-    levels = []
-    for half in 2 ** np.arange(M.bit_length() - 1):
-        means, early, late = sums / length, length[:-half], length[half:]
-        variance = (noise[:-half] + noise[half:] + series.one_event) / (early * late)
-        step = _shrunk(means[:-half] - means[half:], variance, half)
-        levels.append((half, late / (early + late), step))
-        sums, noise, length = (_doubled(array, half) for array in (sums, noise, length))
+    M, d, N = series.values.shape
+    cuts, level, weight = _windows(M)
+    lengths = np.diff(np.r_[0, series.shares.cumsum(dtype=float)][cuts], axis=0)
+    early, late = lengths.astype(np.float32)[..., None, None]
 
-    # The longest windows are compared with the whole. Then each window passes its estimate down.
-    variance = (noise + series.one_event) * np.maximum(1 - length, 1e-4) / length**2
-    mean, variance = _shrunk(sums / length, variance, M)
-    for half, part, step in reversed(levels):
-        mean, variance = mean[:-half] + mean[half:], variance[:-half] + variance[half:]
-        mean[:-half] += part * step.mean
-        mean[half:] -= (1 - part) * step.mean
-        variance[:-half] += part**2 * step.variance
-        variance[half:] += (1 - part) ** 2 * step.variance
-        mean /= 2
-        variance /= 2
-    return Estimate(mean, variance)
-
-
-def _shrunk(steps: np.ndarray, variance: np.ndarray, overlap: int) -> Estimate:
-    """A step is likelier to be real if the node also moves then in its other dimensions."""
-    _, d, N = steps.shape
+    noise = np.maximum(_gather(cuts, 1, 1, series.noise), 0) + series.one_event
+    variance = noise / (early * late)
+    steps = _gather(cuts, 1 / early, -1 / late, series.values * series.shares)
     z = steps / np.sqrt(variance)
-    groups = 3 * np.arange(d)[:, None]
-    if d > 1 and N > 1:
-        squares = z**2
-        others = (squares.sum(axis=1, keepdims=True) - squares - (d - 1)) / (2 * (d - 1)) ** 0.5
-        groups = groups + (others > 1.5) + (others > 5)
-    factor, left = shrink(z, groups, overlap)
-    return Estimate(factor * steps, left * variance)
+
+    groups = CONTEXTS * (d * level[:, None, None] + np.arange(d)[:, None]).astype(np.int32)
+    if N > 1:
+        groups = groups + _context(z, noise, early + late, series)
+    worth = np.bincount(level, weight) / np.maximum(np.bincount(level), 1)  # windows overlap
+    factor, left = shrink(z, groups, worth.repeat(CONTEXTS * d))
+
+    up = (late / (early + late)).ravel()  # how much of a step the early half takes
+    down = up - 1
+    return Estimate(
+        _scatter(cuts, weight * up, weight * down, factor * steps, M),
+        _scatter(cuts, weight * up**2, weight * down**2, left * variance, M),
+    )
 
 
-def _doubled(totals: np.ndarray, half: int) -> np.ndarray:
-    """From totals over all windows of `half` bins to totals over all windows of twice that."""
-    doubled = np.zeros((len(totals) + half, *totals.shape[1:]), totals.dtype)
-    doubled[:-half] = totals
-    doubled[half:] += totals
-    return doubled
+def _context(z: np.ndarray, noise: np.ndarray, length: np.ndarray, series: Series) -> np.ndarray:
+    """Sort the steps by two signs that they are real, so that each sort has its own prior.
+
+    Is the node busier than usual in this window, and does it move in its other dimensions?
+    """
+    usual = series.noise.sum(axis=0) * length + series.one_event
+    busy = (noise > usual).astype(np.int8) + (noise > usual + 2 * np.sqrt(usual * series.one_event))
+    others, count = z**2, z.shape[1] - 1
+    np.subtract(others.sum(axis=1, keepdims=True), others, out=others)
+    some, much = (count + errors * (2 * count) ** 0.5 for errors in (1.5, 5))
+    return 3 * busy + (others > some) + (others > much)
+
+
+def _gather(cuts: np.ndarray, first: Any, second: Any, bins: np.ndarray) -> np.ndarray:
+    """For each window, `first` × the sum of its early bins + `second` × that of its late ones."""
+    totals = np.zeros((len(bins) + 1, bins[0].size), np.float32)
+    np.cumsum(bins.reshape(len(bins), -1), axis=0, out=totals[1:])
+    return (_differences(cuts, first, second, len(bins)) @ totals).reshape(-1, *bins.shape[1:])
+
+
+def _scatter(cuts: np.ndarray, first: Any, second: Any, values: np.ndarray, M: int) -> np.ndarray:
+    """The transpose of `_gather`: each window adds its value to the bins in its two halves."""
+    _, d, N = values.shape
+    changes = _differences(cuts, -first, -second, M).T @ values.reshape(-1, d * N)
+    return np.cumsum(changes[:M], axis=0).reshape(M, d, N)
+
+
+def _differences(cuts: np.ndarray, first: Any, second: Any, M: int) -> sparse.csr_array:
+    """A sum over bins is a difference of running totals, so a window needs only three of those."""
+    entries = np.empty(cuts.T.shape, np.float32)
+    entries[:, 0], entries[:, 1], entries[:, 2] = map(np.ravel, (-first, first - second, second))
+    starts = 3 * np.arange(len(entries) + 1)
+    return sparse.csr_array((entries.ravel(), cuts.T.ravel(), starts), (len(entries), M + 1))
+
+
+@lru_cache(maxsize=2)
+def _windows(M: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Each window's start, middle and end (3, W), its level, and the share of shifts that use it.
+
+    Under one shift, each inner edge is the middle of one window, whose halves are as long as the
+    largest power of two that divides the shifted edge.
+    """
+    shift = np.arange(SHIFTS) + SHIFTS * np.random.default_rng(0).integers(2**30, size=SHIFTS)
+    middle = np.arange(1, M)
+    shifted = middle + shift[:, None]
+    level = np.minimum(np.log2(shifted & -shifted).astype(int), (M - 1).bit_length())
+    windows, uses = np.unique(level * M + middle, return_counts=True)
+    level, middle = np.divmod(windows, M)
+    cuts = np.clip(middle + np.outer([-1, 0, 1], 2**level), 0, M)
+    return cuts, level, uses / SHIFTS

@@ -12,16 +12,9 @@ SLAB = 2**17  # entries of a dense matrix turned into floats at a time: they sta
 
 
 def weights(totals: np.ndarray) -> np.ndarray:
-    """One over each total, which is its Poisson variance. The smallest are not trusted fully."""
+    """One over each total, its Poisson variance, padded so that the smallest do not take over."""
     totals = np.maximum(totals, 0)
-    return 1 / (totals + 0.1 * totals.mean())
-
-
-def orthonormal(A: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """A basis B of the columns of A with Bᵀ diag(weight) B = I. It is narrower if A lacks rank."""
-    squares, turn = np.linalg.eigh(A.T @ (A * weight[:, None]))
-    keep = squares > 1e-12 * squares[-1]
-    return A @ (turn[:, keep] / np.sqrt(squares[keep]))[:, ::-1]
+    return 1 / (totals + 0.1 * totals.mean() + 1)
 
 
 def outer_squares(A: np.ndarray) -> np.ndarray:
@@ -53,15 +46,18 @@ def dispersion(hist: Histogram, Y: np.ndarray, weight: np.ndarray) -> float:
     """The counts' variance over their Poisson variance, or 1 if that is more.
 
     We subtract bins half a window apart, so that a lasting misfit cancels, and measure what lies
-    outside the span of Y, which `orthonormal` has prepared. A large matrix is sampled by rows.
+    outside the span of Y, where Yᵀ diag(weight) Y = I. A large matrix is sampled by rows.
     """
+    if hist.M == 1:
+        return 1.0
     apart = hist.M // 2 * hist.N
-    rows = np.random.default_rng(0).permutation(apart)[: 1 + apart * 2**19 // hist.counts.size]
+    rows = np.random.default_rng(0).permutation(apart)[: 1 + apart * 2**17 // hist.counts.size]
     early, late = (hist.counts[chosen].astype(float) for chosen in (rows, rows + apart))
     ratio = hist.row_scale[rows] / hist.row_scale[rows + apart]
     change = sparse.diags_array(np.sqrt(ratio)) @ early - sparse.diags_array(ratio**-0.5) @ late
     H = Y * weight[:, None]
     outside = weight - np.sum(H**2, axis=1)
-    seen = np.sum((change * change) @ weight) - np.sum((change @ H) ** 2)
-    expected = ratio @ (early @ outside) + (late @ outside) @ (1 / ratio)
-    return float(max(1, seen / (expected + weight.min())))
+    expected = ratio * (early @ outside) + (late @ outside) / ratio
+    excess = (change * change) @ weight - np.sum((change @ H) ** 2, axis=1) - expected
+    surely = excess.sum() - 2 * excess.std() * np.sqrt(len(rows))  # less two standard errors
+    return float(1 + max(surely, 0) / (expected.sum() + weight.min()))
