@@ -118,7 +118,6 @@ for ax, (N, M) in zip(axes, [(200, 10), (100, 50)], strict=True):
     mt.plots.scree(model.sample_histogram(M, rng=0), d=2, count=8, ax=ax)
     ax.plot([1, 2], model.singular_values(M), "x", color="black", ms=9, label="without noise")
     ax.set_title(f"N = {N}, M = {M}")
-    ax.label_outer()
 axes[1].legend()
 fig.suptitle("Does the second dimension stand above the noise?")
 plt.show()
@@ -150,8 +149,9 @@ for N in 100, 200, 500:
     print(f"N = {N} ", *(f"{ratio:5.2f}" for ratio in ratios))
 
 # %% [markdown]
-# Lay this table over Figure 1a. Above 1 the triangles trace their circles. Somewhat below 1 they begin
-# to flatten, and at one half the circles are gone. Lesson 7 follows this slide in detail.
+# Lay this table over Figure 1a. Above 1 the triangles trace clean loops. (They are a little narrower
+# than the circles, since one scale factor cannot undo a stretch.) Below 1 they grow ragged, and near
+# one half the loops are gone. Lesson 7 follows this slide in detail.
 #
 # ## Jumps do no harm outside their own bin
 #
@@ -173,7 +173,7 @@ fig.suptitle("Figure 2a: the true paths, with jumps")
 plt.show()
 
 # %% alt="Estimates for the stepped model at three sizes. At N = 100 the arcs are lost. At N = 250 and 500 the group means follow them."
-fig, axes = plt.subplots(1, 3, figsize=(11, 3.8))
+fig, axes = plt.subplots(1, 3, figsize=(11, 4.1))
 for ax, N in zip(axes, (100, 250, 500), strict=True):
     panel(ax, mt.models.stepped_blocks(N), M=50, legend=N == 500)
 fig.suptitle("Figure 2b: is X recovered across the jumps?")

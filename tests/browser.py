@@ -53,7 +53,7 @@ def chromium_page(width=1280, height=720):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM or "chromium")
         page = browser.new_page(viewport={"width": width, "height": height})
-        page.set_default_timeout(180_000)
+        page.set_default_timeout(90_000)
         page.route(
             lambda url: not url.startswith(("http://127.0.0.1", "file:")), lambda r: r.abort()
         )

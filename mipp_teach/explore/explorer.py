@@ -3,6 +3,7 @@
 import base64
 import threading
 from collections.abc import Callable, Iterable
+from html import escape
 from typing import Any
 
 import ipywidgets as widgets
@@ -64,7 +65,9 @@ class Explorer:
         self._draw = draw
         with _drawing, mpl.rc_context(RC):
             self._canvas = Canvas(setup, size)
-        self.image = widgets.Image(format="png", tooltip=alt, layout={"max_width": "100%"})
+        self.image = widgets.Image(format="png", layout={"max_width": "100%"})
+        # An image widget has no alt text, so screen readers get a label of no height.
+        self._spoken = widgets.HTML(layout={"height": "0", "overflow": "hidden"})
         row = list(controls.values())
         if play:
             moved = controls[play]
@@ -76,7 +79,7 @@ class Explorer:
             self.button.on_click(lambda _: self.fresh_data())
             row.append(self.button)
         self.widget = widgets.VBox(
-            [widgets.HBox(row, layout={"flex_flow": "row wrap"}), self.image],
+            [widgets.HBox(row, layout={"flex_flow": "row wrap"}), self.image, self._spoken],
             layout={"align_items": "flex-start"},
         )
         self.redraw()
@@ -104,6 +107,7 @@ class Explorer:
             except Unavailable as reason:
                 self.caption = str(reason)
                 self.image.value = self._canvas.message(self.caption)
+            self._spoken.value = escape(f"{self.alt} {self.caption}")
 
     def _repr_mimebundle_(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any]]:
         """The live widget, and beside it a still picture for wherever no kernel runs."""

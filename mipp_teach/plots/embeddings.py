@@ -130,7 +130,9 @@ def draw_cloud(
     """Draw estimates (blocks, N, 2) by group, their means and the truth. Return legend entries."""
     keys = []
     dots = points.shape[0] * points.shape[1]
-    look: dict[str, Any] = {"ls": "", "mew": 0, "ms": 4.5 if dots <= 600 else 2.5, "alpha": 0.45}
+    look: dict[str, Any] = {"ls": "", "mew": 0, "ms": 4.5 if dots <= 600 else 2.5}
+    look["alpha"] = float(np.clip(16 / np.sqrt(dots), 0.12, 0.5))  # crowds fade, so means show
+    small: dict[str, Any] = {"ms": 4, "mew": 0.6} if len(points) > 15 else {}
     every = 1 + dots // MOST_DOTS
     if groups is None:
         ax.plot(*points.reshape(-1, 2).T, marker="o", color=GREY if faint else COLOURS[0], **look)
@@ -139,12 +141,12 @@ def draw_cloud(
         for g, name in enumerate(names):
             members, style = points[:, codes == g], group_style(g)
             ax.plot(*members[:, ::every].reshape(-1, 2).T, **style, **look)
-            ax.plot(*members.mean(axis=1).T, color=style["color"], zorder=3, **MEAN)
+            ax.plot(*members.mean(axis=1).T, color=style["color"], zorder=3, **MEAN | small)
             keys.append(key(name if isinstance(name, str) else f"group {name}", **style))
         keys.append(key("group mean", color="white", **MEAN))
     if truth is not None:
         distinct = np.unique(truth[..., 0] + 1j * truth[..., 1])
-        crowded: dict[str, Any] = {"ms": 2, "mew": 0.5} if len(distinct) > 300 else {}
+        crowded: dict[str, Any] = {"ms": 2, "mew": 0.5} if len(distinct) > 300 else small
         ax.plot(distinct.real, distinct.imag, zorder=4, **TRUE | crowded)
         keys.append(key("truth", **TRUE))
     return keys
