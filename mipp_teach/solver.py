@@ -1,9 +1,9 @@
 """The truncated singular value decomposition behind every embedding."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import svds
 
+from .lanczos import leading_eigenvectors
+from .products import ScaledMatrix, borrowed_threads
 from .storage import Counts
 
 
@@ -16,21 +16,45 @@ def truncated_svd(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """U, the singular values and V of diag(row_scale) @ matrix @ diag(column_scale), to rank d.
 
-    The values descend, and the largest entry of each column of V is positive.
+    The values descend, and the largest entry of each column of V is positive. The values are
+    right to 1e-5 and the rank-d fit to 1e-4, both relative, and far better for a small matrix.
+    The same input always gives the same result.
+
+    >>> truncated_svd(np.array([[3, 0], [0, 4], [0, 0]]), 1)[1]
+    array([4.])
     """
-    A = matrix.astype(float)
-    if row_scale is not None:
-        A = A * row_scale[:, None]
-    if column_scale is not None:
-        A = A * column_scale
-    if min(A.shape) <= 2 * d + 20:
-        U, values, Vt = np.linalg.svd(A.toarray() if sparse.issparse(A) else A, False)
+    rows, columns = matrix.shape
+    row_scale = np.ones(rows) if row_scale is None else np.asarray(row_scale, float)
+    column_scale = np.ones(columns) if column_scale is None else np.asarray(column_scale, float)
+    if rows >= columns:
+        U, values, V = _tall_svd(matrix, d, row_scale, column_scale)
     else:
-        U, values, Vt = svds(A, d, tol=1e-4, rng=0)
-    top = np.argsort(-values, kind="stable")[:d]
-    U, V = U[:, top], Vt[top].T
+        V, values, U = _tall_svd(matrix.T, d, column_scale, row_scale)
     signs = np.sign(V[np.abs(V).argmax(axis=0), np.arange(d)])
-    return U * signs, values[top], V * signs
+    U *= signs
+    return U, values, V * signs
+
+
+def _tall_svd(
+    matrix: Counts, d: int, row_scale: np.ndarray, column_scale: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """V spans the leading eigenvectors of Aᵀ A, and then A V = U Σ gives the rest."""
+    n = matrix.shape[1]
+    with borrowed_threads() as threaded_map:
+        A = ScaledMatrix(matrix, row_scale, column_scale, threaded_map)
+        angle = 1e-9 if matrix.size < 2**16 else 5e-5
+        basis = np.eye(n) if n <= 2 * d else leading_eigenvectors(A.gram, n, d, angle)
+        U, values, turn = _thin_svd(A.times(basis))
+        return U[:, :d], values[:d], basis.T @ turn[:d].T
+
+
+def _thin_svd(B: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """As np.linalg.svd, but through Bᵀ B where that loses little, which is far quicker."""
+    _, squares, turn = np.linalg.svd(B.T @ B)
+    if squares[-1] <= 1e-5 * squares[0]:
+        return np.linalg.svd(B, full_matrices=False)
+    values = np.sqrt(squares)
+    return B @ (turn.T / values), values, turn
 
 
 def product_svd(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

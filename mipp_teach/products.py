@@ -1,0 +1,127 @@
+"""Products with a large matrix of counts, shared among threads and with no full copy in floats.
+
+Vectors are the rows of an array. The matrix is cut into parts by its size alone, so no result
+depends on the number of threads.
+"""
+
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from threadpoolctl import ThreadpoolController
+
+from .storage import Counts
+
+SMALL = 2**19  # stored entries: below this, threads cost more than they save
+SLAB = 2**16  # entries of a dense matrix turned into floats at a time: they stay in the cache
+_changing_threads = threading.Lock()
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def borrowed_threads() -> Iterator[Callable[..., Any]]:
+    """Take over the threads that BLAS may use, and give a `map` that runs on them.
+
+    BLAS gains little from threads on our thin products. Inside a joblib worker it has been
+    allowed only its share of the cores, and so we take no more than that.
+    """
+    with ExitStack() as stack:
+        with _changing_threads:
+            threads = min((library.num_threads for library in _blas().lib_controllers), default=1)
+            if threads > 1:
+                stack.enter_context(_blas().limit(limits=1))
+        yield stack.enter_context(ThreadPoolExecutor(threads)).map if threads > 1 else map
+
+
+class ScaledMatrix:
+    """A = diag(row_scale) @ counts @ diag(column_scale), which is never formed."""
+
+    def __init__(
+        self,
+        counts: Counts,
+        row_scale: np.ndarray,
+        column_scale: np.ndarray,
+        threaded_map: Callable[..., Any],
+    ) -> None:
+        self.shape, self.column_scale = counts.shape, column_scale
+        parts = 1 if counts.size < SMALL else 2 if counts.size < 32 * SMALL else 8
+        self.map = threaded_map if parts > 1 else map
+        kind: Any = _DenseRows
+        cuts = np.arange(parts + 1) * self.shape[0] // parts
+        if sparse.issparse(counts):
+            kind, counts = _SparseRows, counts.tocsr()
+            cuts[1:-1] = counts.indptr.searchsorted(np.arange(1, parts) * counts.nnz // parts)
+        self.parts = list(self.map(lambda ends: kind(counts, row_scale, *ends), pairwise(cuts)))
+
+    def gram(self, vectors: np.ndarray) -> np.ndarray:
+        """Aᵀ A v for each v: from shape (k, columns) to the same."""
+        vectors = vectors * self.column_scale
+        return sum(self.map(lambda part: part.gram(vectors), self.parts)) * self.column_scale
+
+    def times(self, vectors: np.ndarray) -> np.ndarray:
+        """A v for each v, as columns: from shape (k, columns) to (rows, k)."""
+        vectors, result = vectors * self.column_scale, np.zeros((self.shape[0], len(vectors)))
+        list(self.map(lambda part: part.times(vectors, result), self.parts))
+        return result
+
+
+class _SparseRows:
+    """The rows from `start` to `stop` of a CSR matrix, less the empty ones."""
+
+    def __init__(self, counts: Counts, scale: np.ndarray, start: int, stop: int) -> None:
+        ends = counts.indptr[start : stop + 1]
+        self.rows, entries = start + np.flatnonzero(np.diff(ends)), slice(ends[0], ends[-1])
+        self.matrix = sparse.csr_array(
+            (
+                counts.data[entries].astype(float, copy=False),
+                counts.indices[entries],
+                np.append(counts.indptr[self.rows], ends[-1]) - ends[0],
+            ),
+            shape=(len(self.rows), counts.shape[1]),
+        )
+        self.transpose, self.scale = self.matrix.T, scale[self.rows]
+        self.weight = self.scale**2
+
+    def gram(self, vectors: np.ndarray) -> np.ndarray:
+        if len(vectors) <= 2:  # SciPy has a quicker loop for a single vector
+            return np.array([self.transpose @ (self.matrix @ v * self.weight) for v in vectors])
+        images = self.matrix @ vectors.T
+        images *= self.weight[:, None]
+        return (self.transpose @ images).T
+
+    def times(self, vectors: np.ndarray, result: np.ndarray) -> None:
+        result[self.rows] = self.matrix @ vectors.T * self.scale[:, None]
+
+
+class _DenseRows:
+    """The rows from `start` to `stop` of a NumPy array."""
+
+    def __init__(self, counts: Counts, scale: np.ndarray, start: int, stop: int) -> None:
+        self.counts = counts.astype(float, copy=False) if counts.size < SMALL else counts
+        self.scale, height = scale, max(16, SLAB // counts.shape[1])
+        self.slabs = [slice(top, min(top + height, stop)) for top in range(start, stop, height)]
+
+    def gram(self, vectors: np.ndarray) -> np.ndarray:
+        total = np.zeros_like(vectors)
+        for rows in self.slabs:
+            slab, weight = self.counts[rows].astype(float, copy=False), self.scale[rows] ** 2
+            if len(vectors) <= 2:  # as for sparse rows
+                total += [(slab @ v * weight) @ slab for v in vectors]
+            else:
+                total += (vectors @ slab.T * weight) @ slab
+        return total
+
+    def times(self, vectors: np.ndarray, result: np.ndarray) -> None:
+        for rows in self.slabs:
+            slab = self.counts[rows].astype(float, copy=False)
+            result[rows] = slab @ vectors.T * self.scale[rows, None]
