@@ -4,6 +4,7 @@ It is backed by simulation, and not by the paper's theorems.
 """
 
 import numpy as np
+from scipy import sparse
 
 from . import weighted
 from .embedding import Embedding, check_dimension
@@ -15,6 +16,7 @@ from .smoothing import Series
 from .solver import product_svd, truncated_svd
 
 COARSE_BINS = 8
+UNEVEN = 1.03  # noise that scaling cannot quite even out reaches a little further
 
 
 def pooled_duase(hist: Histogram, d: int) -> Embedding:
@@ -44,20 +46,24 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
     """
     d = check_dimension(hist, d)
     coarse = hist.merged(-(-hist.M // COARSE_BINS))
-    whole = coarse.merged(coarse.M)
-    weight = weighted.weights(whole.counts.sum(axis=0))
+    whole = hist.merged(hist.M) if sparse.issparse(hist.counts) else coarse.merged(coarse.M)
+    received = whole.counts.sum(axis=0)
+    weight = weighted.weights(received)
 
-    Y, cosines = _first_Y([coarse, whole, hist], d, weight)
+    Y, clear = _first_Y([coarse, whole, hist], d, received)
     H = Y * weight[:, None]  # a row's least-squares position is its intensities times H
-    mean, cov_mean = weighted.times(whole.counts, H), _poisson_covariance(whole, H)
+    mean = weighted.times(whole.counts, H)
+    cov_mean = weighted.poisson_covariance(whole.counts, H, received.sum())
     # Events that come in clusters vary more than Poisson ones, and more so in longer bins.
     in_a_bin, in_the_long_run = (weighted.dispersion(h, Y, weight) for h in (hist, coarse))
 
     # A dimension that is lost in the noise would only move with the noise, so it stays put.
-    clear = max(1, int(np.count_nonzero(cosines)))
-    series, root = _project(hist, H[:, :clear], cov_mean[:, :clear, :clear], in_a_bin)
+    moving = max(clear, 1)
+    series, root = _project(
+        hist, H[:, :moving], cov_mean[:, :moving, :moving], received, in_a_bin
+    )
     movement, variance = denoise(series)
-    root = root @ np.eye(clear, d)
+    root = root @ np.eye(moving, d)
     X = np.einsum("mai,iab->mib", movement, root.astype(movement.dtype), optimize=True)
     X = np.add(X, mean, order="C").reshape(-1, d)
     Y, influence = _regress(hist, X, Y)
@@ -71,21 +77,21 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
         root=root @ to_X,
         influence=influence @ to_Y,
         dispersion=max(in_a_bin, in_the_long_run),
-        cosines=cosines,
+        clear=clear,
     )
     X, Y = (X @ to_X).reshape(hist.M, hist.N, d), (Y @ to_Y).reshape(hist.L, hist.N, d)
     return Embedding(X, Y, values, hist, "Pooled DUASE", bars, np.eye(d))
 
 
-def _first_Y(choices: list[Histogram], d: int, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Step 1. Y with Yᵀ diag(weight) Y = I, and each dimension's squared cosine with the truth.
+def _first_Y(choices: list[Histogram], d: int, received: np.ndarray) -> tuple[np.ndarray, int]:
+    """Step 1. Y with Yᵀ diag(weight) Y = I, and how many dimensions are more signal than noise.
 
     We take the first binning in which all d are well measured, or else the best. Few events call
     for one bin, and a dimension that shows only in quick movement calls for them all.
     """
-    found = []
+    found, weight = [], weighted.weights(received)
     for hist in {hist.M: hist for hist in choices if d <= hist.M * hist.N}.values():
-        sent, received = hist.counts.sum(axis=1).reshape(hist.M, hist.N), hist.counts.sum(axis=0)
+        sent = hist.counts.sum(axis=1).reshape(hist.M, hist.N)
         row_weight = weighted.weights(np.outer(sent.sum(axis=1) / sent.sum(), sent.sum(axis=0)))
         _, values, V = truncated_svd(
             hist.counts, d, row_scale=np.sqrt(row_weight.ravel()), column_scale=np.sqrt(weight)
@@ -93,25 +99,17 @@ def _first_Y(choices: list[Histogram], d: int, weight: np.ndarray) -> tuple[np.n
         # An entry's variance is about rows[i] * columns[k] / events. Treat that as an even noise.
         rows, columns = (row_weight * sent).ravel(), weight * received
         row, column = rows @ rows / rows.sum(), columns @ columns / columns.sum()
-        noise = np.sqrt(row * column / sent.sum())
+        noise = UNEVEN * np.sqrt(row * column / sent.sum())
         cosines = spikes(values / noise, rows.sum() / row, columns.sum() / column)[1]
         found.append((cosines, V))
         if cosines[-1] > 0.8:
             break
     cosines, V = max(found, key=lambda pair: pair[0].sum())
-    return V / np.sqrt(weight)[:, None], cosines
-
-
-def _poisson_covariance(whole: Histogram, H: np.ndarray) -> np.ndarray:
-    """The Poisson covariance of each node's mean position: Σ h hᵀ over its events, (N, d, d)."""
-    d = H.shape[1]
-    total = weighted.times(whole.counts, weighted.outer_squares(H)).reshape(-1, d, d)
-    one_event = total.sum(axis=0) / whole.total  # no event does not mean no doubt
-    return total + one_event + 1e-9 * one_event.trace() * np.eye(d)
+    return V / np.sqrt(weight)[:, None], int(np.sum(cosines > 0.5))
 
 
 def _project(
-    hist: Histogram, H: np.ndarray, cov_mean: np.ndarray, dispersion: float
+    hist: Histogram, H: np.ndarray, cov_mean: np.ndarray, received: np.ndarray, dispersion: float
 ) -> tuple[Series, np.ndarray]:
     """Step 2. Each node's movement about its mean, in units of its own noise, and that unit.
 
@@ -122,7 +120,7 @@ def _project(
     sums = weighted.times(hist.counts, np.c_[H, np.sum(H**2, axis=1)]).reshape(hist.M, hist.N, -1)
     shares, total = hist.shares[:, None, None], squares.sum(axis=1)
     noise = sums[:, None, :, -1] / total
-    one_event = sums[..., -1].sum() / hist.total / total
+    one_event = sums[..., -1].sum() / received.sum() / total
 
     movement = sums[..., :-1] / shares - sums[..., :-1].sum(axis=0)
     movement = (movement.transpose(1, 0, 2) @ np.linalg.inv(root)).transpose(1, 2, 0)
@@ -135,7 +133,7 @@ def _regress(hist: Histogram, X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray,
     gram = (X.T * (weight / hist.row_scale)) @ X
     influence = X @ np.linalg.pinv(gram, 1e-12, hermitian=True)
     influence *= weight[:, None]
-    return weighted.transposed_times(hist.counts, influence), influence
+    return weighted.times(hist.counts.T, influence), influence
 
 
 def _balanced_frame(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

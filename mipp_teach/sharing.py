@@ -32,18 +32,18 @@ def denoise(series: Series) -> Estimate:
 
 
 def _overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
-    """The variance (1, N) of slow movement too faint to estimate, which the error bars must cover.
+    """The variance (d, N) of slow movement too faint to estimate, which the error bars must cover.
 
     It shows as more than noise in what is left over, once all the curves are taken together.
     """
-    M, d, _ = mean.shape
     centres = series.shares.cumsum() - series.shares.ravel() / 2
-    waves = np.cos(np.pi * np.outer(np.arange(1, min(M, SLOW_WAVES)), centres)) * 2**0.5
+    waves = np.cos(np.pi * np.outer(np.arange(1, min(len(mean), SLOW_WAVES)), centres)) * 2**0.5
     left = np.tensordot(waves, (series.values - mean) * series.shares, 1)
     noise = np.tensordot(waves**2, series.noise, 1)
-    excess = np.sum(left**2 - noise) - np.sqrt(d * np.sum(noise**2) / 2)  # less half its error
+    # Half a standard error is taken off, so that pure noise adds little.
+    excess = np.sum(left**2 - noise, axis=(0, 2)) - np.sqrt(np.sum(noise**2) / 2)
     level = series.noise.sum(axis=0)
-    return level * max(excess, 0) / (d * level.sum() + 1e-9)
+    return level * np.maximum(excess, 0)[:, None] / (level.sum() + 1e-9)
 
 
 def in_shared_shapes(series: Series) -> Estimate:

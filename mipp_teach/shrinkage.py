@@ -9,8 +9,9 @@ EVIDENCE = 4  # the log-likelihood by which a group must beat pure noise, or be 
 STEP, STEPS = 0.2, 64  # scores are tallied by size, in steps
 SIZES = (np.arange(STEPS) + 0.5) * STEP
 KEPT = VARIANCES / (1 + VARIANCES)
-LIKELIHOOD = np.exp(-0.5 * SIZES**2 / (1 + VARIANCES[:, None])) / np.sqrt(1 + VARIANCES[:, None])
-LIKELIHOOD[:, -1] = VARIANCES[-1] == VARIANCES  # the last step holds all larger scores
+_DENSITY = np.exp(-0.5 * SIZES**2 / (1 + VARIANCES[:, None])) / np.sqrt(1 + VARIANCES[:, None])
+_DENSITY[:, -1] = KEPT.max() == KEPT  # the last step holds all larger scores
+LIKELIHOOD = (_DENSITY + 1e-20).astype(np.float32)
 
 
 def shrink(
@@ -33,26 +34,30 @@ def shrink(
     True True
     """
     worth = np.ones(groups.max() + 1) if worth is None else worth
-    steps = np.minimum(np.abs(z) / STEP, STEPS - 1).astype(np.int32)
-    cells = (steps + STEPS * groups).astype(np.intp)
+    cells = np.minimum(np.abs(z) / STEP, STEPS - 1).astype(np.intp)
+    cells += STEPS * groups
     tally = np.bincount(cells.ravel(), minlength=STEPS * len(worth)).reshape(-1, STEPS)
     prior = _fit_priors(tally * worth[:, None])
-    density = prior @ LIKELIHOOD + 1e-300
+    density = prior @ LIKELIHOOD
     factor = (prior * KEPT) @ LIKELIHOOD / density
-    spread = (prior * KEPT**2) @ LIKELIHOOD / density - factor**2
-    variance = factor + SIZES**2 * spread
+    variance = factor + SIZES**2 * ((prior * KEPT**2) @ LIKELIHOOD / density - factor**2)
     return factor.astype(z.dtype).take(cells), variance.astype(z.dtype).take(cells)
 
 
 def _fit_priors(tally: np.ndarray) -> np.ndarray:
     """Each group's mixture weights, by the EM algorithm. Pure noise is the default."""
-    prior = np.ones((len(tally), len(VARIANCES)))
+    priors = np.tile(VARIANCES == 0, (len(tally), 1)).astype(float)
+    # No mixture can beat noise unless one of its parts has a mean likelihood ratio above 1.
+    hopeful = np.flatnonzero((tally @ (LIKELIHOOD[1:] / LIKELIHOOD[0] - 1).T > 0).any(axis=1))
+    tally = tally[hopeful].astype(np.float32)
+    prior = np.ones((len(tally), len(VARIANCES)), np.float32)
     for _ in range(30):
-        prior *= (tally / (prior @ LIKELIHOOD + 1e-300)) @ LIKELIHOOD.T
-    prior /= prior.sum(axis=1, keepdims=True) + 1e-300
-    gain = np.sum(tally * np.log((prior @ LIKELIHOOD + 1e-300) / (LIKELIHOOD[0] + 1e-300)), axis=1)
-    prior[gain < EVIDENCE] = VARIANCES == 0
-    return prior
+        prior *= (tally / (prior @ LIKELIHOOD)) @ LIKELIHOOD.T
+        prior += 1e-9
+    prior /= prior.sum(axis=1, keepdims=True)
+    convincing = np.sum(tally * np.log(prior @ LIKELIHOOD / LIKELIHOOD[0]), axis=1) > EVIDENCE
+    priors[hopeful[convincing]] = prior[convincing]
+    return priors
 
 
 def spikes(values: np.ndarray, rows: float, columns: float) -> tuple[np.ndarray, np.ndarray]:

@@ -17,29 +17,29 @@ def weights(totals: np.ndarray) -> np.ndarray:
     return 1 / (totals + 0.1 * totals.mean() + 1)
 
 
-def outer_squares(A: np.ndarray) -> np.ndarray:
-    """Each row's outer product with itself, flattened: from (rows, d) to (rows, d²)."""
-    return (A[:, :, None] * A[:, None, :]).reshape(len(A), -1)
-
-
 def times(counts: Counts, right: np.ndarray) -> np.ndarray:
-    """counts @ right."""
+    """counts @ right, for the unfolded counts or their transpose."""
     if sparse.issparse(counts):
         return counts @ right
+    if counts.flags.f_contiguous:  # a transpose: read it in the order in which it is stored
+        return np.transpose(sum(right[rows].T @ slab for rows, slab in _slabs(counts.T)))
     return np.concatenate([slab @ right for _, slab in _slabs(counts)])
-
-
-def transposed_times(counts: Counts, left: np.ndarray) -> np.ndarray:
-    """countsᵀ @ left."""
-    if sparse.issparse(counts):
-        return counts.T @ left
-    return np.transpose(sum(left[rows].T @ slab for rows, slab in _slabs(counts)))
 
 
 def _slabs(counts: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
     height = max(8, SLAB // counts.shape[1])
     for top in range(0, len(counts), height):
         yield slice(top, top + height), counts[top : top + height].astype(float)
+
+
+def poisson_covariance(counts: Counts, H: np.ndarray, events: int) -> np.ndarray:
+    """The covariance of each row of counts @ H, which is Σ h hᵀ over its events: (rows, d, d).
+
+    Each row gains one average event, since no event does not mean no doubt.
+    """
+    total = np.stack([times(counts, H * column[:, None]) for column in H.T], axis=1)
+    one_event = total.sum(axis=0) / events
+    return total + one_event + 1e-9 * one_event.trace() * np.eye(H.shape[1])
 
 
 def dispersion(hist: Histogram, Y: np.ndarray, weight: np.ndarray) -> float:
