@@ -59,9 +59,7 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
 
     # A dimension that is lost in the noise would only move with the noise, so it stays put.
     moving = max(clear, 1)
-    series, root = _project(
-        hist, H[:, :moving], cov_mean[:, :moving, :moving], received, in_a_bin
-    )
+    series, root = _project(hist, H[:, :moving], cov_mean[:, :moving, :moving], received, in_a_bin)
     movement, variance = denoise(series)
     root = root @ np.eye(moving, d)
     X = np.einsum("mai,iab->mib", movement, root.astype(movement.dtype), optimize=True)
