@@ -45,6 +45,7 @@ def gallery(options: list[str]) -> None:
     settings = [
         f"--Voila.ip={LOCALHOST}",
         "--token",
+        "--classic-tree",  # a list of plain links
         "--MappingKernelManager.cull_idle_timeout=600",  # free the memory of closed pages
     ]
     main([str(COURSE / "widgets"), *settings, *options])
