@@ -1,0 +1,61 @@
+"""Where the model fails: the ratios of `check`, by layer, node and time."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from .. import arguments
+from ..diagnostics import Report
+from .style import COLOURS, TRUTH, as_text, group_style, key, new_axes, time_axis
+
+__all__ = ["report"]
+
+MOST_LAYERS = 8
+
+
+def report(result: Report, *, ax: Any = None) -> Any:
+    """Three panels: the busiest layers, the sources and the bins. Poisson data lie on the line."""
+    arguments.instance("result", result, Report, "check")
+    ax = new_axes(ax, 3, size=(11, 3.9))
+    if np.size(ax) != 3:
+        raise ValueError(f"ax must hold 3 axes; got {np.size(ax)}.")
+    layers, nodes, bins = np.ravel(ax)
+    _draw_layers(layers, result)
+
+    sources = result.by_source.dropna()
+    nodes.plot(sources.observed, sources.misfit, "o", ms=4, mew=0, alpha=0.6, color=COLOURS[0])
+    worst = ((sources.misfit - 1) * sources.observed).idxmax()
+    if "residuals" in result.problems:
+        spot = sources.observed[worst], sources.misfit[worst]
+        nodes.annotate(as_text(worst), spot, (-5, 0), textcoords="offset points", ha="right")
+    nodes.set(xscale="log", xlabel="events sent", title="Which sources fit worst?")
+
+    bins.plot(result.by_time.index, result.by_time.misfit, ".-", lw=1, color=COLOURS[0])
+    time_axis(bins, result.by_time.index)
+    if isinstance(result.by_time.index, pd.DatetimeIndex):
+        bins.tick_params(axis="x", labelsize=9, labelrotation=90)
+    bins.set_title("Which bins?")
+    for panel in nodes, bins:
+        panel.axhline(1, color=TRUTH, lw=1)
+        panel.set(ylabel="squared residuals ÷ Poisson", ylim=(0, max(2, panel.get_ylim()[1])))
+    return ax
+
+
+def _draw_layers(ax: Axes, result: Report) -> None:
+    table = result.by_layer
+    table = table[table.observed.rank(ascending=False, method="first") <= MOST_LAYERS]
+    names, keys = [as_text(name) for name in table.index], []
+    for k, measure in enumerate(["dispersion", "burstiness"]):
+        values = np.r_[table[measure], getattr(result, measure)]
+        if np.isfinite(values).any():
+            ax.plot(values, np.arange(len(values)) + 0.2 * k - 0.1, ls="", **group_style(k))
+            keys.append(key(measure, **group_style(k)))
+    ax.axvline(1, color=TRUTH, lw=1)
+    ax.set_yticks(range(len(names) + 1), [*names, "all layers"])
+    ax.set(ylim=(len(names) + 0.5, -0.5 - 0.17 * (len(names) + 1)), title="Are events Poisson?")
+    ax.set(xlim=(0, max(2, ax.get_xlim()[1])), xlabel="← regular       bursty →")
+    box: dict[str, Any] = {"frameon": True, "framealpha": 1, "edgecolor": "none", "borderpad": 0.1}
+    spacing: dict[str, Any] = {"columnspacing": 0.6, "handletextpad": 0, "borderaxespad": 0}
+    ax.legend(handles=keys, loc="upper center", ncols=2, **box, **spacing)

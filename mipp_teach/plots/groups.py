@@ -1,0 +1,137 @@
+"""Pictures of findings: t-SNE views, the tree of clusters, layers and unusual bins."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import patheffects
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from scipy.cluster import hierarchy
+
+from .. import arguments, clustering, findings
+from ..embedding import Embedding
+from .style import COLOURS, GREY, as_text, group_style, key, legend_beside, new_axes, time_axis
+
+__all__ = ["dendrogram", "layer_similarity", "tsne", "unusual"]
+
+MOST_NAMES = 60  # along one axis
+
+
+def tsne(
+    view: pd.DataFrame | Embedding,
+    groups: pd.Series | None = None,
+    *,
+    names: Sequence[Any] = (),
+    legend: bool = True,
+    ax: Axes | None = None,
+) -> Axes:
+    """A view from `mt.tsne`, coloured by `groups`, a Series indexed by node, with `names` shown.
+
+    Given a fit, it shows the trajectories, as in the paper's Figure 3a.
+    """
+    view = clustering.tsne(view) if isinstance(view, Embedding) else view
+    arguments.instance("view", view, pd.DataFrame, "tsne")
+    ax = new_axes(ax, size=(6.5, 4.5))
+    look: dict[str, Any] = {"ls": "", "ms": 5 if len(view) < 1000 else 2.5, "mew": 0}
+    if groups is None:
+        ax.plot(view.x, view.y, **group_style(0), **look)
+    else:
+        arguments.instance("groups", groups, pd.Series, "cluster")
+        if len(missing := view.index.difference(groups.index)):
+            raise ValueError(
+                f"groups must list every node; got none for {arguments.preview(missing)}."
+            )
+        # Number the groups over all nodes, so that each keeps its colour in a view that lacks it.
+        styles = {name: group_style(g) for g, name in enumerate(_group_names(groups))}
+        keys = []
+        for name, part in view.groupby(groups[view.index], dropna=False):
+            style = styles.get(name, {"color": GREY, "marker": "."})
+            ax.plot(part.x, part.y, **style, **look)
+            keys.append(key(name if name in styles else "none", **style))
+        if legend:
+            legend_beside(ax, keys, title=as_text(groups.name or ""), ncols=1 + len(keys) // 16)
+    halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
+    for name in names:
+        spot = tuple(view.iloc[arguments.position("names", name, view.index)])
+        ax.annotate(as_text(name), spot, (4, 3), textcoords="offset points", path_effects=halo)
+    ax.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2", title="Which nodes are alike?")
+    return ax
+
+
+def _group_names(groups: pd.Series) -> list[Any]:
+    """In order, without the -1 that `cluster` gives to silent nodes."""
+    return [name for name in groups.dropna().drop_duplicates().sort_values() if name != -1]
+
+
+def dendrogram(
+    fit: Embedding,
+    K: int | None = None,
+    *,
+    method: str = "ward",
+    nodes: Sequence[Any] | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The tree of the method "ward" or "paper", with K branches in the colours of `cluster`.
+
+    `nodes` builds the tree of a subset. Up to 60 leaves are named.
+    """
+    tree = clustering.tree(fit, method=method, nodes=nodes)
+    n = len(tree.nodes)
+    labels = tree.cut(1 if K is None else K)
+    leaves = hierarchy.leaves_list(tree.linkage)
+    # Leaves are numbered from 0 to n − 1 and joins from n on, each after both of its branches.
+    x, height = np.r_[np.argsort(leaves), np.zeros(n - 1)], np.r_[np.zeros(n), tree.linkage[:, 2]]
+    colours, lines = [COLOURS[label % len(COLOURS)] for label in labels], []
+    owner = list(labels)
+    for join, (a, b) in enumerate(tree.linkage[:, :2].astype(int), start=n):
+        x[join] = (x[a] + x[b]) / 2
+        owner.append(owner[a] if owner[a] == owner[b] else -1)
+        colours.append(colours[a] if owner[join] >= 0 else GREY)
+        for k in a, b:
+            corners = [(x[k], height[k]), (x[k], height[join]), (x[join], height[join])]
+            lines.append((corners, colours[k]))
+    ax = new_axes(ax, size=(9, 3.8))
+    ax.add_collection(LineCollection([c for c, _ in lines], colors=[c for _, c in lines], lw=1.2))
+    shown = [as_text(name) for name in tree.nodes[leaves]] if n <= MOST_NAMES else []
+    ax.set_xticks(range(len(shown)), shown, rotation=90, fontsize=9)
+    ax.set(xlim=(-1, n), ylim=(0, 1.05 * height.max() or 1), title="Which nodes join first?")
+    ax.set(xlabel=f"{n:,} nodes", ylabel="distance at which groups join")
+    return ax
+
+
+def layer_similarity(fit: Embedding, *, most: int = 12, ax: Axes | None = None) -> Axes:
+    """The table of `mt.layer_similarity` in colour, for the `most` busiest layers."""
+    table = findings.layer_similarity(fit)
+    events = fit.histogram.counts.sum(axis=0).reshape(len(table), -1).sum(axis=1)
+    shown = np.sort(np.argsort(-events, kind="stable")[: arguments.integer("most", most)])
+    table, n = table.iloc[shown, shown], len(shown)
+    ax = new_axes(ax, size=(4.2 + 0.3 * min(n, 12), 3 + 0.3 * min(n, 12)))
+    image = ax.imshow(table, vmin=0, vmax=1, cmap="Blues")
+    for (row, column), value in np.ndenumerate(table.to_numpy() if n <= 12 else np.empty((0, 0))):
+        text = "" if np.isnan(value) else f"{round(value, 2) + 0:.2f}"
+        colour = "white" if value > 0.6 else "black"
+        ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
+    names = [as_text(name) for name in table.index]
+    ax.set_xticks(range(n), names, rotation=45, ha="right", rotation_mode="anchor")
+    ax.set_yticks(range(n), names)
+    ax.set_title("Which layers are alike?")
+    ax.figure.colorbar(image, ax=ax, shrink=0.8, label="cosine of fitted intensities")
+    return ax
+
+
+def unusual(fit: Embedding, count: int = 12, *, layer: Any = None, ax: Axes | None = None) -> Axes:
+    """The scores of `mt.unusual` through time, for the `count` nodes with the most extreme ones."""
+    table = findings.unusual(fit, None, layer=layer)
+    nodes = table.node.drop_duplicates()[: arguments.integer("count", count, high=MOST_NAMES)]
+    scores = table[table.node.isin(nodes)].pivot(index="node", columns="bin", values="score")
+    reach = max(4, table.score.abs().max())
+    ax = new_axes(ax, size=(9, 1.6 + 0.22 * len(nodes)))
+    rows = np.arange(len(nodes) + 1) - 0.5
+    mesh = ax.pcolormesh(fit.edges, rows, scores.loc[nodes], cmap="RdBu", vmin=-reach, vmax=reach)
+    ax.set_yticks(range(len(nodes)), [as_text(name) for name in nodes])
+    ax.set(ylim=(rows[-1], rows[0]), title="When did a node send far more or less than usual?")
+    time_axis(ax, fit.edges)
+    ax.figure.colorbar(mesh, ax=ax, label="score (red: fewer events)")
+    return ax

@@ -1,0 +1,250 @@
+"""Choosing d and M: fit to most of the events, and see which choice best predicts the rest."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from tqdm import tqdm
+
+from . import arguments, thinning
+from .arguments import Seed
+from .embedding import check_dimension, duase
+from .events import Events
+from .histograms import Histogram, histogram
+
+FEWEST_EVENTS = 20
+MOST_ROWS = 500_000  # of the unfolded matrix: choose_M tries no M with M N above this
+QUICK_EVENTS = 20_000_000  # a search may bin this many events in all before it looks to stop
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Choice:
+    """The result of `choose_d` or `choose_M`.
+
+    Attributes
+    ----------
+    best : int
+    curve : Series, indexed by d or M
+        The held-out squared error, rescaled so that the best value has 0, and predicting no
+        events at all would have 1.
+    singular_values : array, or None for M
+        The leading ones of the whole histogram.
+    elbow : int, or None for M
+        Where the scree plot bends.
+    notes : tuple of str
+        What to bear in mind.
+    """
+
+    best: int
+    curve: pd.Series
+    singular_values: np.ndarray | None = None
+    elbow: int | None = None
+    notes: tuple[str, ...] = ()
+
+    def plot(self, *, ax: Any = None) -> Any:
+        """The curve, and for d the scree plot beside it. See `plots.choice`."""
+        from .plots.choices import choice
+
+        return choice(self, ax=ax)
+
+    def __repr__(self) -> str:
+        name, tried = self.curve.index.name, self.curve.index
+        lines = [
+            f"{name} = {self.best:,} predicts held-out events best, "
+            f"of {len(tried)} values from {tried[0]:,} to {tried[-1]:,}."
+        ]
+        if self.elbow is not None:
+            lines.append(f"The scree plot's elbow is at d = {self.elbow}.")
+        return "\n".join([*lines, *self.notes])
+
+
+def choose_d(
+    hist: Histogram, *, max_d: int = 40, rng: Seed = None, progress: bool = True
+) -> Choice:
+    """The dimension at which DUASE best predicts held-out events, in squared error.
+
+    A tenth of the events are held out, three times over. If the rest have the decomposition
+    Σ σ_k u_k v_kᵀ, and T is the held-out Λ̂ times nine, then dimension k changes the error by
+    σ_k² − 2 σ_k u_kᵀ T v_k. That is negative for a true pattern and positive for noise.
+
+    The search goes up to 8, and doubles, as far as `max_d`, while the best is near its end.
+
+    >>> from mipp_teach import models
+    >>> choose_d(models.random_blocks(N=60, d=3, rng=0).sample_histogram(M=5, rng=0), rng=0).best
+    3
+    """
+    check_dimension(hist, 1)
+    _refuse_too_few("hist", hist.total)
+    limit = min(arguments.integer("max_d", max_d), *hist.counts.shape)
+    seeds = np.random.default_rng(rng).integers(2**63, size=3)
+    top = min(8, limit)
+    with tqdm(desc="choosing d", unit="fit", delay=2, disable=not progress) as bar:
+        while True:
+            gains = np.zeros(top)
+            for seed in seeds:
+                train, test = thinning.split(hist, held_out=0.1, rng=seed)
+                gains += _gains(train, test, top, held_out=0.1).cumsum()
+                bar.update()
+            best = _first_best(gains) + 1
+            if best <= 0.7 * top or top == limit:
+                break
+            top = limit if 3 * top > limit else 2 * top
+        values = duase(hist, top).singular_values
+    notes = []
+    if best > 0.9 * top and top < min(hist.counts.shape):
+        notes.append(
+            f"The search stopped at max_d = {top}, and more dimensions may predict better still. "
+            "For pictures and clusters, start from the elbow."
+        )
+    return _choice("d", np.arange(1, top + 1), gains, notes, values)
+
+
+def choose_M(
+    events: Events,
+    d: int,
+    *,
+    candidates: Any = None,
+    window: tuple[Any, Any] | None = None,
+    rng: Seed = None,
+    progress: bool = True,
+) -> Choice:
+    """The number of bins at which DUASE best predicts held-out events.
+
+    A fifth of the events are held out. The score Σ_edges [∫ λ̂² dt − 2 × 4 Σ_held-out λ̂(t)] is
+    unbiased for the integrated squared error of λ̂, up to a constant that is the same for all M.
+
+    Parameters
+    ----------
+    events : Events
+    d : int
+    candidates : integers, optional
+        The values of M to try. By default 1, 2, 3, 4, 6, 8, 12, ..., for as long as the average
+        node has an event in each bin. For calendar times, bins under a week are whole days or
+        equal parts of a day. Any M that `histogram` refuses, as cutting coarse time stamps
+        unevenly, is left out.
+    window : (start, end), optional
+        As in `histogram`.
+    """
+    whole = histogram(events, M=1, window=window)
+    _refuse_too_few("events", whole.total)
+    d = arguments.integer("d", d, high=whole.counts.shape[1], why="at most L N")
+    if candidates is None:
+        sizes, natural = _default_sizes(events, whole)
+    else:
+        sizes = sorted({arguments.integer("candidates", M) for M in np.ravel(candidates).tolist()})
+        natural = set(sizes)
+
+    # The held-out events go into layers of their own, so that one histogram bins both parts.
+    held_out = np.random.default_rng(rng).random(len(events), np.float32) < 0.2
+    layer = events.layer + np.int32(whole.L) * held_out
+    both = replace(events, layer=layer, layers=pd.RangeIndex(2 * whole.L))
+    width = whole.L * whole.N
+    gains: dict[int, float] = {}
+    refused = []
+    for M in tqdm(sizes, desc="choosing M", unit="fit", delay=2, disable=not progress):
+        slow = len(gains) * len(events) > QUICK_EVENTS
+        if slow and M not in natural and 4 * max(8, max(gains, key=gains.__getitem__)) < M:
+            continue
+        try:
+            hist = histogram(both, M=M, window=window)
+        except ValueError:
+            refused.append(M)
+            continue
+        train, test = (
+            replace(hist, counts=part, layers=whole.layers)
+            for part in (hist.counts[:, :width], hist.counts[:, width:])
+        )
+        if d <= M * whole.N:
+            gains[M] = _gains(train, test, d, held_out=0.2).sum()
+    if not gains:
+        raise ValueError(
+            f"candidates must hold an M that histogram accepts, with M N at least d = {d}; "
+            f"got {arguments.preview(sizes) or 'none'}."
+        )
+
+    tried, scores = np.array(list(gains)), np.array(list(gains.values()))
+    best, notes = tried[_first_best(scores)], []
+    if isinstance(whole.edges, pd.DatetimeIndex):
+        hours = (whole.edges[-1] - whole.edges[0]) / pd.Timedelta("1h") / best
+        length = f"{hours / 24:,.1f} days" if hours > 23 else f"{hours:.2g} hours"
+        notes.append(f"Each bin lasts {length}.")
+    if refused:
+        notes.append(f"Left out, as unsuited to the time stamps: M = {arguments.preview(refused)}.")
+    if best == sizes[-1]:
+        notes.append("That is the largest value tried, so finer bins may predict better still.")
+    if best == 1 and len(tried) > 1:
+        notes.append("No change over time stands out from the noise.")
+    return _choice("M", tried, scores, notes)
+
+
+def elbow(singular_values: np.ndarray) -> int:
+    """Where a scree plot bends: the cut that best splits the log values into two level groups.
+
+    The first value is set aside, if there are four or more: it measures the overall rate, and
+    towers over the rest in any matrix of counts.
+
+    >>> elbow(np.array([900, 60, 50, 11, 10, 10, 9]))
+    3
+    """
+    logs = np.log(np.maximum(singular_values, 1e-8 * singular_values[0]))
+    if len(logs) < 4:
+        return int(np.argmin(np.diff(logs))) + 1 if len(logs) > 1 else 1
+    rest = logs[1:]
+    if np.ptp(rest) < np.log(1.3):  # all level: nothing stands out but the first
+        return 1
+    spread = [k * rest[:k].var() + len(rest[k:]) * rest[k:].var() for k in range(1, len(rest))]
+    return int(np.argmin(spread)) + 2
+
+
+def _gains(train: Histogram, test: Histogram, d: int, held_out: float) -> np.ndarray:
+    """How much each dimension of DUASE on `train` lowers the squared error on `test`, (d,).
+
+    The error is that of Λ̂ divided by M, which for equal bins is the integral over time.
+    """
+    fit = duase(train, d)
+    X, Y = fit.X.reshape(-1, d), fit.Y.reshape(-1, d)
+    agreement = np.sum((test.counts @ Y) * X * test.row_scale[:, None], axis=0)
+    return (2 * agreement * (1 - held_out) / held_out - fit.singular_values**2) / train.M
+
+
+def _first_best(gains: np.ndarray) -> int:
+    """The place of the largest gain. Among ties up to rounding, the simplest wins."""
+    return int(np.argmax(gains >= gains.max() - 1e-10 * np.abs(gains).max()))
+
+
+def _choice(
+    name: str, tried: np.ndarray, gains: np.ndarray, notes: list[str], values: Any = None
+) -> Choice:
+    if gains.max() <= 0:
+        notes = ["No value predicts better than zero does: there are too few events for each node."]
+    excess = (gains.max() - gains) / (abs(gains.max()) or 1)
+    curve = pd.Series(excess, pd.Index(tried, name=name), name="excess held-out error")
+    bend = None if values is None else elbow(values)
+    return Choice(int(tried[_first_best(gains)]), curve, values, bend, tuple(notes))
+
+
+def _default_sizes(events: Events, whole: Histogram) -> tuple[list[int], set[int]]:
+    """The values of M to try, and those among them that follow the calendar or the time stamps."""
+    most = max(4, min(whole.total, MOST_ROWS) // whole.N)
+    ladder = {first * 2**k for first in (1, 3) for k in range(most.bit_length())}
+    stamps = len(pd.unique(events.time[:: 1 + len(events) // 1_000_000]))
+    natural = _divisors(stamps) if stamps <= min(1000, len(events) // 2) else set()
+    if isinstance(whole.edges, pd.DatetimeIndex):
+        days = round((whole.edges[-1] - whole.edges[0]) / pd.Timedelta("1D"))
+        if days >= 3:  # short bins that drift against the clock would show a false rhythm
+            ladder = {size for size in ladder if size <= days / 7}
+            parts = (2, 3, 4, 6, 8, 12, 24, 48, 96, 288)
+            natural |= {*_divisors(days), max(1, round(days / 7)), *(days * k for k in parts)}
+    return sorted(size for size in ladder | natural if size <= most), natural
+
+
+def _divisors(number: int) -> set[int]:
+    return {k for k in range(1, number + 1) if number % k == 0}
+
+
+def _refuse_too_few(name: str, total: int) -> None:
+    if total < FEWEST_EVENTS:
+        raise ValueError(
+            f"{name} must hold at least {FEWEST_EVENTS} events, to hold some out; got {total}."
+        )
