@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from . import arguments, binning
 from .binning import Edges
@@ -125,14 +126,16 @@ def duase(hist: Histogram, d: int) -> Embedding:
     """
     d = check_dimension(hist, d)
     U, singular_values, V = truncated_svd(hist.counts, d, row_scale=hist.row_scale)
-    X = (U * np.sqrt(singular_values)).reshape(hist.M, hist.N, d)
-    Y = (V * np.sqrt(singular_values)).reshape(hist.L, hist.N, d)
+    U *= np.sqrt(singular_values)
+    V *= np.sqrt(singular_values)
+    X, Y = U.reshape(hist.M, hist.N, d), V.reshape(hist.L, hist.N, d)
     return Embedding(X, Y, singular_values, hist, "DUASE", Sandwich(hist, X, Y), np.eye(d))
 
 
 def check_dimension(hist: Histogram, d: int) -> int:
     """Return d as an int, if this histogram can be embedded in d dimensions."""
     arguments.instance("hist", hist, Histogram, "histogram or Histogram.from_counts")
-    if not any(hist.counts[m * hist.N : (m + 1) * hist.N].sum() for m in range(hist.M)):
+    stored = hist.counts.data if sparse.issparse(hist.counts) else hist.counts.ravel("K")
+    if not (stored[:1000].any() or stored.any()):  # the first few nearly always settle it
         raise ValueError("hist must hold at least one event; got counts that are all zero.")
     return arguments.integer("d", d, high=min(hist.counts.shape), why="the smaller of M N and L N")

@@ -1,4 +1,4 @@
-"""Products with a large matrix of counts, shared among threads and with no full copy in floats.
+"""Products with a large matrix of counts, shared among threads and in its own storage.
 
 Vectors are the rows of an array. The matrix is cut into parts by its size alone, so no result
 depends on the number of threads.
@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import pairwise
+from operator import imul
 from typing import Any
 
 import numpy as np
@@ -19,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 from .storage import Counts
 
 SMALL = 2**19  # stored entries: below this, threads cost more than they save
-SLAB = 2**16  # entries of a dense matrix turned into floats at a time: they stay in the cache
+SLAB = 2**17  # entries of a dense matrix turned into floats at a time: they stay in the cache
 _changing_threads = threading.Lock()
 
 
@@ -68,6 +69,11 @@ class ScaledMatrix:
         vectors = vectors * self.column_scale
         return sum(self.map(lambda part: part.gram(vectors), self.parts)) * self.column_scale
 
+    def whole_gram(self) -> np.ndarray:
+        """Aᵀ A itself, for dense counts."""
+        inner = sum(self.map(lambda part: part.whole_gram(), self.parts))
+        return inner * self.column_scale * self.column_scale[:, None]
+
     def times(self, vectors: np.ndarray) -> np.ndarray:
         """A v for each v, as columns: from shape (k, columns) to (rows, k)."""
         vectors, result = vectors * self.column_scale, np.zeros((self.shape[0], len(vectors)))
@@ -79,37 +85,35 @@ class _SparseRows:
     """The rows from `start` to `stop` of a CSR matrix, less the empty ones."""
 
     def __init__(self, counts: Counts, scale: np.ndarray, start: int, stop: int) -> None:
-        ends = counts.indptr[start : stop + 1]
-        self.rows, entries = start + np.flatnonzero(np.diff(ends)), slice(ends[0], ends[-1])
-        self.matrix = sparse.csr_array(
-            (
-                counts.data[entries].astype(float, copy=False),
-                counts.indices[entries],
-                np.append(counts.indptr[self.rows], ends[-1]) - ends[0],
-            ),
-            shape=(len(self.rows), counts.shape[1]),
-        )
+        # In order of length, so that the processor foresees where each row ends: a quarter quicker.
+        lengths = np.diff(counts.indptr[start : stop + 1]).clip(max=2**16 - 1).astype(np.uint16)
+        self.rows = start + lengths.argsort(kind="stable")[np.count_nonzero(lengths == 0) :]
+        self.matrix = counts[self.rows]
+        self.matrix.data = self.matrix.data.astype(float, copy=False)
         self.transpose, self.scale = self.matrix.T, scale[self.rows]
         self.weight = self.scale**2
 
     def gram(self, vectors: np.ndarray) -> np.ndarray:
         if len(vectors) <= 2:  # SciPy has a quicker loop for a single vector
-            return np.array([self.transpose @ (self.matrix @ v * self.weight) for v in vectors])
-        images = self.matrix @ vectors.T
-        images *= self.weight[:, None]
-        return (self.transpose @ images).T
+            return np.array([self.transpose @ imul(self.matrix @ v, self.weight) for v in vectors])
+        return (self.transpose @ imul(self.matrix @ vectors.T, self.weight[:, None])).T
 
     def times(self, vectors: np.ndarray, result: np.ndarray) -> None:
-        result[self.rows] = self.matrix @ vectors.T * self.scale[:, None]
+        result[self.rows] = imul(self.matrix @ vectors.T, self.scale[:, None])
 
 
 class _DenseRows:
     """The rows from `start` to `stop` of a NumPy array."""
 
     def __init__(self, counts: Counts, scale: np.ndarray, start: int, stop: int) -> None:
-        self.counts = counts.astype(float, copy=False) if counts.size < SMALL else counts
-        self.scale, height = scale, max(16, SLAB // counts.shape[1])
+        small = counts.size < SMALL
+        self.counts, self.scale = counts.astype(float, copy=False) if small else counts, scale
+        height = stop if small else max(16, SLAB // counts.shape[1])
         self.slabs = [slice(top, min(top + height, stop)) for top in range(start, stop, height)]
+
+    def whole_gram(self) -> np.ndarray:
+        scaled = (self.counts[rows] * self.scale[rows, None] for rows in self.slabs)
+        return sum((slab.T @ slab for slab in scaled), np.zeros(()))
 
     def gram(self, vectors: np.ndarray) -> np.ndarray:
         total = np.zeros_like(vectors)

@@ -1,6 +1,7 @@
 """The truncated singular value decomposition behind every embedding."""
 
 import numpy as np
+from scipy import sparse
 
 from .lanczos import leading_eigenvectors
 from .products import ScaledMatrix, borrowed_threads
@@ -32,20 +33,31 @@ def truncated_svd(
         V, values, U = _tall_svd(matrix.T, d, column_scale, row_scale)
     signs = np.sign(V[np.abs(V).argmax(axis=0), np.arange(d)])
     U *= signs
-    return U, values, V * signs
+    V *= signs
+    return U, values, V
 
 
 def _tall_svd(
     matrix: Counts, d: int, row_scale: np.ndarray, column_scale: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """V spans the leading eigenvectors of Aᵀ A, and then A V = U Σ gives the rest."""
-    n = matrix.shape[1]
     with borrowed_threads() as threaded_map:
         A = ScaledMatrix(matrix, row_scale, column_scale, threaded_map)
-        angle = 1e-9 if matrix.size < 2**16 else 5e-5
-        basis = np.eye(n) if n <= 2 * d else leading_eigenvectors(A.gram, n, d, angle)
+        basis = _right_subspace(A, d, dense=not sparse.issparse(matrix), small=matrix.size < 2**16)
         U, values, turn = _thin_svd(A.times(basis))
         return U[:, :d], values[:d], basis.T @ turn[:d].T
+
+
+def _right_subspace(A: ScaledMatrix, d: int, dense: bool, small: bool) -> np.ndarray:
+    """Orthonormal rows whose span holds the d leading right singular vectors."""
+    n = A.shape[1]
+    if n <= 2 * d:
+        return np.eye(n)
+    if dense and n <= 100 + 20 * d:  # so few columns that it is quickest to find every vector
+        values, vectors = np.linalg.eigh(A.whole_gram())
+        if values[-d] > 1e-6 * values[-1]:  # else rounding in Aᵀ A has blurred the last ones
+            return vectors.T[::-1][:d]
+    return leading_eigenvectors(A.gram, n, d, tolerance=1e-9 if small else 5e-5)
 
 
 def _thin_svd(B: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -54,7 +66,9 @@ def _thin_svd(B: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if squares[-1] <= 1e-5 * squares[0]:
         return np.linalg.svd(B, full_matrices=False)
     values = np.sqrt(squares)
-    return B @ (turn.T / values), values, turn
+    for top in range(0, len(B), 4096):  # in place: B is the largest array that we make
+        B[top : top + 4096] @= turn.T / values
+    return B, values, turn
 
 
 def product_svd(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
