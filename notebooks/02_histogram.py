@@ -121,7 +121,7 @@ mt.explore.bias_and_variance()
 # black curve on the right is the sum of the two faults. (Its dip at $M = 2$ is luck: two bins happen to
 # match the two halves of a sine.)
 #
-# Eight times the data only doubles the best $M$. To see why, treat $\lambda$ as a straight line of
+# Eight times the data only about doubles the best $M$, from 9 to 19. To see why, treat $\lambda$ as a straight line of
 # slope $s$ within one narrow bin. Its values are then spread evenly over a range $s/M$, and an even
 # spread has variance $(s/M)^2/12$. So the squared bias is about $S/(12M^2)$, where $S$ is the mean of
 # the squared slope.
