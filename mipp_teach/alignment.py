@@ -29,11 +29,7 @@ def align(fit: Embedding, model: Model, method: str = "invertible", *, on: str =
     arguments.instance("model", model, Model, "Model or a function in mipp_teach.models")
     arguments.one_of("method", method, METHODS)
     arguments.one_of("on", on, ("X", "Y"))
-    if fit.Y.shape != model.Y.shape:
-        raise ValueError(
-            f"fit must have the model's (L, N, d) = {model.Y.shape}; got {fit.Y.shape}."
-        )
-    X_true = model.X.averages(np.r_[0, fit.histogram.shares.cumsum()])
+    X_true = model.X.averages(edges_in_model_time(fit, model))
     X, Y, X_hat, Y_hat = (a.reshape(-1, model.d) for a in (X_true, model.Y, fit.X, fit.Y))
     try:
         if method == "paper":
@@ -49,8 +45,24 @@ def align(fit: Embedding, model: Model, method: str = "invertible", *, on: str =
         ) from None
 
 
+def edges_in_model_time(fit: Embedding, model: Model) -> np.ndarray:
+    """The fit's bin edges on (0, 1], after checking that it can be compared with this model."""
+    if fit.Y.shape != model.Y.shape:
+        raise ValueError(
+            f"fit must have the model's (L, N, d) = {model.Y.shape}; got {fit.Y.shape}."
+        )
+    start, end = fit.edges[0], fit.edges[-1]
+    if isinstance(start, float) and start >= 0 and end <= 1 and end - start < 0.999:
+        raise ValueError(
+            f"fit must cover the model's whole window; got bins from {start:g} to {end:g}. "
+            "Make its histogram with window=(0, 1)."
+        )
+    return np.r_[0, fit.histogram.shares.cumsum()]
+
+
 def matching(estimate: np.ndarray, truth: np.ndarray, method: str = "invertible") -> np.ndarray:
     """The matrix W of the given kind for which `estimate @ W` matches `truth`, both (rows, d)."""
+    arguments.one_of("method", method, METHODS[:3])
     if method == "invertible":
         # Regress the noisy side on the exact one. The reverse would shrink, and flatter, the fit.
         return np.linalg.inv(np.linalg.lstsq(truth, estimate)[0])

@@ -39,7 +39,7 @@ class Curves:
         from scipy.integrate import quad_vec
 
         starts, widths = edges[:-1], np.diff(edges)
-        panels = int(np.ceil(widths.max() * self.steps / 16))  # 21 points each
+        panels = int(np.ceil(widths.max() * self.steps / 8))  # 21 points each
         return quad_vec(
             lambda share: self(starts + share * widths),
             0,

@@ -25,7 +25,7 @@ def refuse_negative_intensity(X: Curves, Y: np.ndarray) -> None:
         for t, sources in zip(times, positions, strict=True):
             intensity = sources @ targets.T
             i, k = np.unravel_index(intensity.argmin(), intensity.shape)
-            if intensity[i, k] < -1e-12 * np.abs(sources[i]).max() * np.abs(targets[k]).max():
+            if intensity[i, k] < -1e-12 * np.abs(positions).max() * np.abs(targets).max():
                 layer, j = divmod(columns[k], N)
                 raise ValueError(
                     f"X and Y must give no negative intensity; the edge from node {i} to node {j} "

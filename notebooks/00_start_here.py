@@ -62,7 +62,7 @@ fit
 # - `fit.X[m, i]` is airport `i` as a **source** on day `m`. It moves from day to day.
 # - `fit.Y[l, j]` is airport `j` as a **target** in layer `l`. It stays put.
 #
-# Their dot product is the fitted rate of such flights. Now let us see what the points know.
+# Their dot product is the fitted rate of such flights, per 28 days. Now let us see what the points know.
 #
 # ## The first dimension finds the hubs
 #
@@ -92,8 +92,8 @@ plt.show()
 #
 # ## Movement shows the week, a storm and an earthquake
 #
-# Adding up a source's dot products with every target gives its fitted departures, day by day.
-# Before you run the cell, guess which day of the week is quietest.
+# Add up a source's dot products with every target, divide by 28, and you have its fitted departures
+# on one day. Before you run the cell, guess which day of the week is quietest.
 
 # %% alt="Fitted daily departures from Boston, LaGuardia and Seattle. All dip at weekends. Seattle halves on 28 February, and the other two collapse on 5 and 6 March."
 ax = mt.plots.activity(fit, ["BOS", "LGA", "SEA"])
@@ -119,8 +119,9 @@ plt.show()
 
 # %% [markdown]
 # We could have found the storm by counting departures, had we known to look. The embedding holds
-# the hubs, the regions and the shocks in one object, with about 72,000 numbers in place of the
-# matrix's 5.6 million.
+# the hubs, the regions and the shocks in one object, on axes that all the days share. It is only an
+# approximation: on routes that are never flown, its rates scatter round zero and are often negative.
+# Lesson 9 looks at such faults.
 #
 # ## Can we trust it?
 #

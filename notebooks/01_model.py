@@ -189,7 +189,7 @@ mt.explore.network_in_time()
 # becomes a popular *destination*. Its $Y$ is not allowed to move, so the model can describe that only
 # by spending a further dimension, along which all the sources move together.
 #
-# ## The matrix of intensities has rank $d$
+# ## All the intensities form one matrix
 #
 # Stack the sources as the rows of an $N \times d$ matrix $X(t)$, and the targets of all layers as the
 # rows of an $LN \times d$ matrix $Y$. Then all the intensities at time $t$, with the layers side by

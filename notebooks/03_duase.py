@@ -118,7 +118,7 @@ def embed(counts, d):
 mt.exercises.embed.check(embed)
 
 # %% [markdown]
-# ## Too small a $d$ loses signal, and too large a $d$ keeps noise
+# ## What does a wrong $d$ cost?
 #
 # With real data nobody tells us $d$. We look for the foot of the cliff. In the explorer you set the
 # true dimension and the fitted one separately. The estimates are drawn on the truth's axes (lesson 4
@@ -135,10 +135,12 @@ mt.explore.duase()
 
 # %% [markdown]
 # Watch the error in the caption as you move the fitted $d$. One dimension too few is a disaster, since
-# a whole direction of the signal is gone. One too many costs far less. When in doubt, err upwards.
+# a whole direction of the signal is gone. One too many costs far less.
+# So keep every dimension that clears the rubble.
 #
 # Then break it: set $N = 20$, $L = 1$, $M = 30$ and the true $d$ to 6. The rubble rises until there is
 # no cliff to see. The weaker dimensions are still in the model, but this much data cannot show them.
+# Now fitting the true $d$ is worse than fitting 3: a buried dimension brings more noise than signal.
 #
 # The next result gives a second way to see the estimator, and all our error bars will come from it.
 
@@ -192,7 +194,8 @@ plt.show()
 # once flipped, as group 2 overtook group 1. Mending the signs by hand would remove the leap but not
 # the drift.
 #
-# On the right every bin is measured against the same $\hat Y$. A position is a fixed linear function
+# On the right the still group is flat, the fading one approaches zero, and the growing one leaves it.
+# Every bin is measured against the same $\hat Y$. A position is a fixed linear function
 # of the node's row of counts, so **the same behaviour gets the same position**, up to noise, in
 # whichever bin it occurs. That is what lets us read movement as change. There is a second gain: $\hat Y$
 # is learnt from all the events, and not from one bin's share of them.

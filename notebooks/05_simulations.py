@@ -78,7 +78,7 @@ plt.show()
 # The clouds are long and thin. All the targets of this model lie near the diagonal, so the data say much
 # about the *sum* of a source's two coordinates and little about their *difference*.
 #
-# ## Layers can merge groups
+# ## Each layer has its own picture of the targets
 #
 # In layer 1 the first two groups have the same position as targets. In layer 2 the last two have.
 
@@ -217,8 +217,8 @@ for M in 12, 14, 48, 50, 202:
     print(f"M = {M:3}: worst bias {np.linalg.norm(gaps, axis=-1).max():.1f}")
 
 # %% [markdown]
-# When 4 divides $M$, the bias shrinks as the bins do. Otherwise it never falls below half of the largest
-# jump, which is 15. Narrower bins only shorten the time for which we are wrong.
+# When 4 divides $M$, the bias shrinks as the bins do. Otherwise it never falls below 7.5, half the largest
+# jump. Narrower bins only shorten the time for which we are wrong.
 #
 # ## What to remember
 #

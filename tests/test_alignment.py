@@ -62,3 +62,10 @@ def test_bad_input_is_named():
         mt.align(FIT, MODEL, "best")
     with pytest.raises(ValueError, match="must both span d = 2"):  # one bin: X̃ lies on a line
         mt.align(mt.duase(MODEL.sample_histogram(1, rng=0), 2), MODEL)
+
+
+def test_part_of_the_window_is_not_compared_with_the_whole():
+    model = mt.models.smooth_blocks(N=10)
+    fit = mt.duase(mt.histogram(model.sample_events(rng=0), M=3, window=(0, 0.5)), 2)
+    with pytest.raises(ValueError, match="whole window; got bins from 0 to 0.5"):
+        mt.align(fit, model)

@@ -37,8 +37,9 @@ def test_00_hubs_regions_week_storm_and_earthquake():
     assert 0.45 < share.SEA["2001-02-28"] < 0.55
     assert share.LGA["2001-03-05"] < 0.2 and share.BOS["2001-03-06"] < 0.2
     assert set(seen["change"].nsmallest(3).index) == {"LGA", "BOS", "EWR"}
-    assert round(fit.X.size + fit.Y.size, -3) == 72_000
-    assert round(np.prod(fit.histogram.counts.shape), -5) == 5_600_000
+    rates = fit.X[0] @ fit.Y[0].T
+    never_flown = fit.histogram.merged(28).counts[:, :224].toarray() == 0
+    assert np.mean(rates[never_flown] < 0) > 0.3
 
 
 def test_00_what_each_slider_does_to_the_errors():
@@ -84,6 +85,9 @@ def test_03_too_few_dimensions_cost_more_than_too_many():
     hist = mt.explore.lesson_00.simulated(20, 30, 1, 6, 0)[1]
     values = mt.duase(hist, 7).singular_values
     assert values[5] / values[6] < 1.2  # no cliff after the sixth
+    explorer = mt.explore.duase()
+    buried = figures(explorer, N=20, L=1, M=30, true_d=6, d=6)[-1]
+    assert figures(explorer, d=3)[-1] < buried
 
 
 def test_04_the_nearest_neighbour_depends_on_the_frame():

@@ -99,3 +99,10 @@ def test_bad_input_is_named(call, message):
 def test_numpy_integers_are_integers():
     hist = smooth_blocks(np.int16(10)).sample_histogram(np.int64(3), rng=np.int64(0))
     assert mt.duase(hist, np.uint8(2)).X.shape == (3, 10, 2)
+
+
+@pytest.mark.parametrize("offset", np.arange(0.04, 16, 2))
+def test_a_burst_just_wider_than_the_grid_is_found(offset):
+    start, width = 0.25 + offset / 2048, 1.1 / 2048
+    model = mt.Model(lambda t: ((t > start) & (t < start + width))[:, None, None], [[[1 / width]]])
+    assert model.expected_events() == pytest.approx(1, rel=1e-4)

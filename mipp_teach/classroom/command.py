@@ -1,9 +1,12 @@
 """The command line."""
 
 import argparse
+import sys
 from pathlib import Path
 
 from . import launch
+
+FOLDER = "mipp_lessons"
 
 
 def parser() -> argparse.ArgumentParser:
@@ -14,7 +17,7 @@ def parser() -> argparse.ArgumentParser:
         help="copy any missing lessons into a folder, and open them in JupyterLab",
         epilog="Other options, such as --port=8890, go to JupyterLab.",
     )
-    lab.add_argument("folder", nargs="?", type=Path, default=Path("mipp_lessons"))
+    lab.add_argument("folder", nargs="?", type=Path, default=FOLDER, help="comes before any option")
     lab.add_argument("--copy-only", action="store_true", help="do not start JupyterLab")
     commands.add_parser("gallery", help="serve the explorers, for a projector")
     commands.add_parser("check", help="check that the install works, widgets included")
@@ -28,8 +31,11 @@ def parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     top = parser()
-    args, others = top.parse_known_args()
-    if others and args.command not in ("lab", "gallery"):
+    words = sys.argv[1:]
+    if words[:1] == ["lab"] and words[1:] and words[1].startswith("-"):
+        words.insert(1, FOLDER)  # so that the 8890 of `--port 8890` is not taken for a folder
+    args, others = top.parse_known_args(words)
+    if others and not (args.command == "gallery" or (args.command == "lab" and not args.copy_only)):
         top.error(f"unrecognised arguments: {' '.join(others)}")
     try:
         if args.command == "lab":

@@ -144,7 +144,7 @@ class Task(Exercise):
     def _agree(self, got: list[Any], expected: list[Any]) -> bool:
         try:
             return all(map(self.same, got, expected))
-        except (TypeError, ValueError, IndexError):  # not even the right kind of thing
+        except Exception:  # not even the right kind of thing
             return False
 
 

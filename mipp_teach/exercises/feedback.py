@@ -37,6 +37,8 @@ class Feedback:
     @classmethod
     def difference(cls, got: Any, expected: Any) -> "Feedback":
         """Describe a wrong result that matches none of the usual mistakes."""
+        if isinstance(expected, np.ndarray) and isinstance(got, list | tuple):
+            got = np.array(got, dtype=object)
         if _form(got) != _form(expected):
             return cls(False, f"The result should be {_form(expected)}; yours is {_form(got)}.")
         if _form(expected) == "a number":

@@ -13,7 +13,7 @@ __all__ = ["embed", "place_source", "too_many_dimensions"]
 
 def _same_up_to_signs(got: Any, expected: Any) -> bool:
     """A dimension may flip, provided that it flips in X and Y together."""
-    X, Y = got
+    X, Y = map(np.asarray, got)
     signs = np.sign((X * expected[0]).reshape(-1, X.shape[-1]).sum(axis=0))
     return close((X * signs, Y * signs), expected)
 

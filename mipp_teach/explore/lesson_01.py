@@ -59,10 +59,10 @@ def dot_product() -> Explorer:
         "an intensity is a dot product",
         alt="Two arrows in a plane, and the curve of their dot product with events beneath it.",
         controls={
-            "X_length": dial("length of X", 1, LONGEST, 6, 0.5),
+            "X_length": dial("length of X", 1, LONGEST, 7.5, 0.5),
             "X_angle": slider("angle of X", range(0, 181, 5), 70),
             "swing": slider("swing of X", range(0, 51, 5), 30),
-            "Y_length": dial("length of Y", 1, LONGEST, 7, 0.5),
+            "Y_length": dial("length of Y", 1, LONGEST, 4, 0.5),
             "Y_angle": slider("angle of Y", range(0, 181, 5), 20),
         },
         setup=setup,

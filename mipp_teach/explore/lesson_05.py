@@ -17,6 +17,8 @@ from .lesson_00 import cloud_legend
 
 __all__ = ["simulations"]
 
+LIMITS = (-5, 62)
+
 
 @lru_cache(maxsize=1)
 def _fitted(family: str, N: int, M: int, estimator: str, seed: int) -> tuple[Model, Embedding]:
@@ -30,9 +32,9 @@ def simulations() -> Explorer:
 
     def setup(figure: Figure) -> Any:
         plane, line = figure.subplots(1, 2, width_ratios=[2, 3])
-        plane.set(xlim=(-5, 62), ylim=(-5, 62), aspect="equal", title="X in the present bin")
+        plane.set(xlim=LIMITS, ylim=LIMITS, aspect="equal", title="X in the present bin")
         plane.set(xlabel="dimension 1", ylabel="dimension 2")
-        line.set(xlim=(0, 1), ylim=(-5, 62), xlabel="time t", ylabel="dimension 2")
+        line.set(xlim=(0, 1), ylim=LIMITS, xlabel="time t", ylabel="dimension 2")
         line.set_title("Each group's mean, and the middle 80% of its nodes")
         cloud_legend(figure)
         return plane, line
@@ -63,10 +65,11 @@ def simulations() -> Explorer:
         draw_cloud(plane, fit.at([now]), truth.X([now]), truth.groups)
         line.axvline(now, color=GREY)
         errors = np.linalg.norm(fit.X - truth.bin_averages(M), axis=-1)
+        outside = np.mean((np.abs(fit.X - np.mean(LIMITS)) > np.ptp(LIMITS) / 2).any(axis=-1))
         return (
             f"t = {now:.2f}. Distance from the true bin averages: "
             f"{np.sqrt(np.mean(errors**2)):.1f} in root mean square, {errors.max():.1f} at worst."
-        )
+        ) + (f" {outside:.0%} of the estimates are off the chart." if outside > 0.02 else "")
 
     alignments = {
         "invertible matrix": "invertible",
@@ -79,7 +82,7 @@ def simulations() -> Explorer:
         alt="Estimates of three groups near their true circular paths, and the same against time.",
         controls={
             "model": menu("model", ["smooth", "stepped"]),
-            "alignment": menu("alignment", alignments),
+            "alignment": menu("alignment", alignments, "scaled_rotation"),
             "estimator": estimator_menu(),
             "N": slider("nodes N", [50, 100, 150, 200, 300, 400], 200),
             "M": slider("bins M", range(4, 51), 12),

@@ -32,6 +32,8 @@ def raster(
         busiest = np.argsort(-counts, kind="stable")[: arguments.integer("pairs", pairs)]
         shown = [divmod(pair, N) for pair in found[busiest]]
     else:
+        if np.ndim(np.array(pairs, dtype=object)) != 2:
+            raise ValueError(f"pairs must be a number, or a list of pairs; got {pairs!r}.")
         shown = [tuple(arguments.position("node", n, events.nodes) for n in p) for p in pairs]
     ax = new_axes(ax, size=(9, 1.2 + 0.45 * len(shown)))
     for row, (i, j) in enumerate(shown):
@@ -43,6 +45,7 @@ def raster(
     names = [as_text(f"{events.nodes[i]} → {events.nodes[j]}") for i, j in shown]
     ax.set_yticks(range(len(shown)), names)
     ax.set(ylim=(len(shown) - 0.5, -0.5), ylabel="edge", title="When did each edge fire?")
+    ax.set_xlim(events.window)
     time_axis(ax, events.time)
     if 1 < L <= len(COLOURS):
         keys = [key(n, color=c, ls="-", lw=4) for n, c in zip(events.layers, COLOURS, strict=False)]

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .. import arguments
+from ..alignment import edges_in_model_time
 from ..embedding import Embedding
 from ..model import Model
 from .style import (
@@ -18,6 +19,7 @@ from .style import (
     group_style,
     key,
     legend_beside,
+    listed,
     new_axes,
     time_axis,
 )
@@ -54,11 +56,13 @@ def trajectories(
     """
     ax = new_axes(ax, size=(6.5, 4.5))
     groups = _groups(fit, model, groups)
-    centres = fit.histogram.shares.cumsum() - fit.histogram.shares / 2
-    truth = None if model is None else _plane(model.X(centres), dims, against=0)
+    truth = None
+    if model is not None:
+        edges = edges_in_model_time(fit, model)
+        truth = _plane(model.X((edges[:-1] + edges[1:]) / 2), dims, against=0)
     points = _plane(fit.X, dims, against=0)
     keys = draw_cloud(ax, points, truth, groups, faint=nodes is not None)
-    for k, node in enumerate([] if nodes is None else nodes):
+    for k, node in enumerate([] if nodes is None else listed(nodes)):
         path = points[:, arguments.position("node", node, fit.nodes)]
         keys += ax.plot(*path.T, ms=4, lw=1, label=as_text(node), **group_style(k))
     _name_axes(ax, "X", fit.d, dims, "bin")
@@ -83,7 +87,7 @@ def positions(
     `layers` names the layers to show, by default the first six, and `ax` holds one set of axes
     for each. The rest is as in `trajectories`.
     """
-    names = list(fit.layers[:6] if layers is None else layers)
+    names = listed(fit.layers[:6] if layers is None else layers)
     shown = [arguments.position("layer", name, fit.layers) for name in names]
     size = (min(11, 2.5 + 2.7 * len(shown)), 3.4)
     ax = new_axes(ax, len(shown), size=size, sharex=True, sharey=True)
@@ -111,7 +115,7 @@ def activity(fit: Embedding, nodes: Sequence[Any] | None = None, *, ax: Axes | N
     ax = new_axes(ax, size=(9, 3.6))
     centres = fit.edges[:-1] + (fit.edges[1:] - fit.edges[:-1]) / 2
     lines = []
-    for k, node in enumerate(nodes):
+    for k, node in enumerate(listed(nodes)):
         values = sent[:, arguments.position("node", node, fit.nodes)]
         every = 1 + len(values) // 40
         lines += ax.plot(
@@ -154,6 +158,8 @@ def draw_cloud(
 
 def _groups(fit: Embedding, model: Model | None, groups: Any) -> Any:
     arguments.instance("fit", fit, Embedding, "duase")
+    if model is not None:
+        edges_in_model_time(fit, model)
     if groups is None:
         return None if model is None else model.groups
     if len(groups) != len(fit.nodes):

@@ -10,7 +10,7 @@ from matplotlib import patheffects
 from matplotlib.axes import Axes
 
 from .. import arguments, datasets
-from .style import as_text, group_style, key, legend_beside, new_axes
+from .style import as_text, group_style, key, legend_beside, listed, new_axes
 
 __all__ = ["node_map"]
 
@@ -31,13 +31,13 @@ def node_map(
     Parameters
     ----------
     values : Series, indexed by node
-        Floats get a colour scale, which is labelled with the Series' name. Anything else is
-        taken as groups.
+        Floats, and integers of over 20 values, get a colour scale, which is labelled with the
+        Series' name. Anything else is taken as groups.
     places : DataFrame, indexed by node, optional
         With the columns latitude and longitude. By default the flights' airports, on a map of
         the contiguous United States, which leaves out Alaska, Hawaii and the Caribbean.
     sizes : Series, optional
-        Sets the markers' areas.
+        Its absolute values set the markers' areas.
     names : sequence
         Nodes to label.
     limits, cmap : optional
@@ -52,10 +52,10 @@ def node_map(
     if len(missing := values.index.difference(places.index)):
         raise ValueError(f"places must list every node; got none for {arguments.preview(missing)}.")
     table = places.loc[values.index, ["longitude", "latitude"]].assign(value=values)
-    table["area"] = 30 if sizes is None else 8 + 260 * sizes / sizes.max()
+    table["area"] = 30 if sizes is None else 8 + 260 * sizes.abs() / sizes.abs().max()
     table = table.sort_values("area", ascending=False)
     edge: dict[str, Any] = {"edgecolors": "#444444", "linewidths": 0.4}
-    if values.dtype.kind == "f":
+    if values.dtype.kind == "f" or (values.dtype.kind in "iu" and values.nunique() > 20):
         signed, reach = values.min() < 0 < values.max(), values.abs().max()
         low, high = limits or ((-reach, reach) if signed else (values.min(), values.max()))
         scale = {"vmin": low, "vmax": high, "cmap": cmap or ("RdBu_r" if signed else "viridis")}
@@ -70,7 +70,7 @@ def node_map(
         if legend:
             legend_beside(ax, keys, title=as_text(values.name or ""))
     halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
-    for name in names:
+    for name in listed(names):
         spot = table.iloc[arguments.position("names", name, table.index)]
         place = spot["longitude"], spot["latitude"]
         ax.annotate(as_text(name), place, (7, -11), textcoords="offset points", path_effects=halo)

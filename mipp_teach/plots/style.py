@@ -64,6 +64,11 @@ def as_text(name: Any) -> str:
     return str(name).replace("$", r"\$")
 
 
+def listed(names: Any) -> list[Any]:
+    """A list of names, given one or several."""
+    return list(names) if pd.api.types.is_list_like(names) else [names]
+
+
 def key(label: Any, **style: Any) -> Line2D:
     """One entry for a legend: a marker, unless `ls` asks for a line."""
     return Line2D([], [], label=as_text(label), **{"ls": "", **style})
