@@ -95,7 +95,8 @@ def choose_d(
     if best > 0.9 * top and top < min(hist.counts.shape):
         notes.append(
             f"The search stopped at max_d = {top}, and more dimensions may predict better still. "
-            "For pictures and clusters, start from the elbow."
+            f"For a summary fewer will do: d = {np.argmax(gains >= 0.9 * gains.max()) + 1} has "
+            "nine tenths of the gain."
         )
     return _choice("d", np.arange(1, top + 1), gains, notes, values)
 
@@ -113,13 +114,16 @@ def choose_M(
 
     A fifth of the events are held out. The score Σ_edges [∫ λ̂² dt − 2 × 4 Σ_held-out λ̂(t)] is
     unbiased for the integrated squared error of λ̂, up to a constant that is the same for all M.
+    With few events, up to five different fifths are held out in turn.
+
+    The strongest dimensions dominate that error. The weakest is best seen with fewer bins.
 
     Parameters
     ----------
     events : Events
     d : int
     candidates : integers, optional
-        The values of M to try. By default 1, 2, 3, 4, 6, 8, 12, ..., for as long as the average
+        The values of M to try. By default 1 to 6, 8, 10, 12, 16, ..., for as long as the average
         node has an event in each bin. For calendar times, bins under a week are whole days or
         equal parts of a day. Any M that `histogram` refuses, as cutting coarse time stamps
         unevenly, is left out.
@@ -135,40 +139,47 @@ def choose_M(
         sizes = sorted({arguments.integer("candidates", M) for M in np.ravel(candidates).tolist()})
         natural = set(sizes)
 
-    # The held-out events go into layers of their own, so that one histogram bins both parts.
-    held_out = np.random.default_rng(rng).random(len(events), np.float32) < 0.2
-    layer = events.layer + np.int32(whole.L) * held_out
-    both = replace(events, layer=layer, layers=pd.RangeIndex(2 * whole.L))
+    # Each held-out fifth goes into layers of its own, so that one histogram bins all the parts.
+    folds = int(np.clip(500_000 // len(events), 1, 5))
+    fold = np.random.default_rng(rng).integers(5, size=len(events), dtype=np.int32).clip(max=folds)
+    layers = pd.RangeIndex((folds + 1) * whole.L)
+    marked = replace(events, layer=events.layer + whole.L * fold, layers=layers)
     width = whole.L * whole.N
-    gains: dict[int, float] = {}
+    gains: dict[int, np.ndarray] = {}  # of each dimension
     refused = []
     for M in tqdm(sizes, desc="choosing M", unit="fit", delay=2, disable=not progress):
-        slow = len(gains) * len(events) > QUICK_EVENTS
-        if slow and M not in natural and 4 * max(8, max(gains, key=gains.__getitem__)) < M:
+        slow = len(gains) * folds * len(events) > QUICK_EVENTS
+        if slow and M not in natural and 4 * max(8, max(gains, key=lambda m: gains[m].sum())) < M:
             continue
         try:
-            hist = histogram(both, M=M, window=window)
+            hist = histogram(marked, M=M, window=window)
         except ValueError:
             refused.append(M)
             continue
-        train, test = (
-            replace(hist, counts=part, layers=whole.layers)
-            for part in (hist.counts[:, :width], hist.counts[:, width:])
-        )
-        if d <= M * whole.N:
-            gains[M] = _gains(train, test, d, held_out=0.2).sum()
+        if d > M * whole.N:
+            continue
+        parts = [hist.counts[:, k * width : (k + 1) * width] for k in range(folds + 1)]
+        hist = replace(hist, counts=sum(parts[1:], parts[0]), layers=whole.layers)
+        gains[M] = np.zeros(d)
+        for part in parts[:folds]:
+            train, test = replace(hist, counts=hist.counts - part), replace(hist, counts=part)
+            gains[M] += _gains(train, test, d, held_out=0.2)
     if not gains:
         raise ValueError(
             f"candidates must hold an M that histogram accepts, with M N at least d = {d}; "
             f"got {arguments.preview(sizes) or 'none'}."
         )
 
-    tried, scores = np.array(list(gains)), np.array(list(gains.values()))
+    tried, scores = np.array(list(gains)), np.sum(list(gains.values()), axis=1)
     best, notes = tried[_first_best(scores)], []
     if isinstance(whole.edges, pd.DatetimeIndex):
         hours = (whole.edges[-1] - whole.edges[0]) / pd.Timedelta("1h") / best
         length = f"{hours / 24:,.1f} days" if hours > 23 else f"{hours:.2g} hours"
         notes.append(f"Each bin lasts {length}.")
+    if d > 1 and gains[best][-1] <= 0:
+        notes.append(
+            f"At this M, dimension {d} is lost in the noise. Lower d, or use fewer bins to see it."
+        )
     if refused:
         notes.append(f"Left out, as unsuited to the time stamps: M = {arguments.preview(refused)}.")
     if best == sizes[-1]:
@@ -179,22 +190,17 @@ def choose_M(
 
 
 def elbow(singular_values: np.ndarray) -> int:
-    """Where a scree plot bends: the cut that best splits the log values into two level groups.
+    """Where a scree plot bends: the number of values before its last clear drop, or else 1.
 
-    The first value is set aside, if there are four or more: it measures the overall rate, and
-    towers over the rest in any matrix of counts.
+    A drop is clear if it is by a factor of 1.15 or more, and at least four times the median drop
+    on a log scale.
 
-    >>> elbow(np.array([900, 60, 50, 11, 10, 10, 9]))
+    >>> elbow(np.array([900, 200, 50, 11, 10.5, 10, 9.8, 9.5]))
     3
     """
-    logs = np.log(np.maximum(singular_values, 1e-8 * singular_values[0]))
-    if len(logs) < 4:
-        return int(np.argmin(np.diff(logs))) + 1 if len(logs) > 1 else 1
-    rest = logs[1:]
-    if np.ptp(rest) < np.log(1.3):  # all level: nothing stands out but the first
-        return 1
-    spread = [k * rest[:k].var() + len(rest[k:]) * rest[k:].var() for k in range(1, len(rest))]
-    return int(np.argmin(spread)) + 2
+    drops = -np.diff(np.log(np.maximum(singular_values, 1e-6 * singular_values[0])))
+    usual = np.median(drops) if len(drops) > 3 else 0
+    return int(np.flatnonzero(drops >= max(np.log(1.15), 4 * usual)).max(initial=0)) + 1
 
 
 def _gains(train: Histogram, test: Histogram, d: int, held_out: float) -> np.ndarray:
@@ -202,6 +208,8 @@ def _gains(train: Histogram, test: Histogram, d: int, held_out: float) -> np.nda
 
     The error is that of Λ̂ divided by M, which for equal bins is the integral over time.
     """
+    if train.total == 0:
+        return np.zeros(d)
     fit = duase(train, d)
     X, Y = fit.X.reshape(-1, d), fit.Y.reshape(-1, d)
     agreement = np.sum((test.counts @ Y) * X * test.row_scale[:, None], axis=0)
@@ -227,7 +235,7 @@ def _choice(
 def _default_sizes(events: Events, whole: Histogram) -> tuple[list[int], set[int]]:
     """The values of M to try, and those among them that follow the calendar or the time stamps."""
     most = max(4, min(whole.total, MOST_ROWS) // whole.N)
-    ladder = {first * 2**k for first in (1, 3) for k in range(most.bit_length())}
+    ladder = {first * 2**k for first in (1, 3, 5) for k in range(most.bit_length())}
     stamps = len(pd.unique(events.time[:: 1 + len(events) // 1_000_000]))
     natural = _divisors(stamps) if stamps <= min(1000, len(events) // 2) else set()
     if isinstance(whole.edges, pd.DatetimeIndex):
