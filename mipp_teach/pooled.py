@@ -72,7 +72,7 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
         hist,
         cov_mean=to_X.T @ cov_mean @ to_X,
         variance=variance,
-        root=root @ to_X,
+        root=root @ to_X / np.sqrt(in_a_bin),
         influence=influence @ to_Y,
         dispersion=max(in_a_bin, in_the_long_run),
         clear=clear,
@@ -113,16 +113,28 @@ def _project(
 
     The unit is the square root (N, d, d) of the covariance of the node's mean.
     """
-    squares, axes = np.linalg.eigh(cov_mean)
-    root = axes * np.sqrt(dispersion * squares)[:, None] @ axes.mT
     sums = weighted.times(hist.counts, np.c_[H, np.sum(H**2, axis=1)]).reshape(hist.M, hist.N, -1)
-    shares, total = hist.shares[:, None, None], squares.sum(axis=1)
+    shares, total = hist.shares[:, None, None], np.trace(cov_mean, axis1=1, axis2=2)
     noise = sums[:, None, :, -1] / total
     one_event = sums[..., -1].sum() / received.sum() / total
 
-    movement = sums[..., :-1] / shares - sums[..., :-1].sum(axis=0)
-    movement = (movement.transpose(1, 0, 2) @ np.linalg.inv(root)).transpose(1, 2, 0)
-    return Series(*(a.astype(np.float32, "C") for a in (movement, noise, one_event, shares))), root
+    mean = sums[..., :-1].sum(axis=0)
+    root = _own_axes(mean, dispersion * cov_mean)
+    movement = (sums[..., :-1] / shares - mean).transpose(1, 0, 2) @ np.linalg.inv(root)
+    parts = movement.transpose(1, 2, 0), noise, one_event, shares
+    return Series(*(part.astype(np.float32, "C") for part in parts)), root
+
+
+def _own_axes(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
+    """For each node, a square root R of its covariance Rᵀ R whose first row lies along its mean.
+
+    A node that merely gets busier or quieter then moves on one axis, where that is easier to see.
+    """
+    squares, axes = np.linalg.eigh(covariance)
+    root = axes * np.sqrt(squares)[:, None] @ axes.mT
+    along = np.linalg.solve(root, mean[..., None])
+    along[:, 0] += np.copysign(np.linalg.norm(along, axis=1) + 1e-12, along[:, 0])
+    return 2 * along @ (along.mT @ root) / (along.mT @ along) - root  # Householder's reflection
 
 
 def _regress(hist: Histogram, X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

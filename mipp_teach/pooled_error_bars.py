@@ -19,7 +19,8 @@ class PooledErrorBars:
     cov_mean : array (N, d, d)
         The Poisson covariance of each node's mean position.
     variance, root : arrays (M, c, N) and (N, c, d)
-        The posterior variance of each node's c denoised curves, and what a unit of each adds to X.
+        The posterior variance of each node's c denoised curves, and what a unit of each would
+        add to X if the counts were Poisson.
     influence : array (M N, d)
         What an event in each row adds to its target's Y.
     dispersion : float
@@ -42,7 +43,7 @@ class PooledErrorBars:
         N, curves, d = self.root.shape
         pieces = (self.root[..., None] * self.root[..., None, :]).reshape(N, curves, d * d)
         movement = np.maximum(self.variance, 0).transpose(2, 0, 1) @ pieces
-        return self.dispersion * self.cov_mean + movement.transpose(1, 0, 2).reshape(-1, N, d, d)
+        return self.dispersion * (self.cov_mean + movement.transpose(1, 0, 2).reshape(-1, N, d, d))
 
     def cov_Y(self) -> np.ndarray:
         """Y is a sum over events of their influence g, so its covariance is the sum of g gᵀ."""

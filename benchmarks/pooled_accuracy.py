@@ -1,0 +1,187 @@
+"""Reproduce the tables of docs/pooled.md.
+
+    python benchmarks/pooled_accuracy.py development fresh clustered flights speed
+    python benchmarks/pooled_accuracy.py --bikes trips.csv
+
+The models under `fresh` were written after the estimator was fixed. Do not tune it on them.
+"""
+
+import argparse
+import timeit
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.stats import chi2
+from tqdm import tqdm
+
+import mipp_teach as mt
+from mipp_teach import race, self_exciting, thinning
+from mipp_teach.covariance import NoErrorBars
+
+M = 120
+curves, blocks = mt.models.random_curves, mt.models.random_blocks
+
+
+def constant(N=100):
+    return race.reshaped(curves(N, rng=0), np.ones_like, "Constant")
+
+
+DEVELOPMENT = {
+    "section 4.1, N = 100": partial(mt.models.smooth_blocks, 100),
+    "section 4.1, N = 200": partial(mt.models.smooth_blocks, 200),
+    "section 4.1, N = 500": partial(mt.models.smooth_blocks, 500),
+    "section 4.2, N = 200": partial(mt.models.stepped_blocks, 200),
+    "section 4.2, N = 500": partial(mt.models.stepped_blocks, 500),
+    "own waves, N = 200": partial(curves, 200, rng=0),
+    "own bursts, N = 200": partial(race.own_bursts, 200, rng=0),
+    "own waves, 2 events an edge": partial(curves, 100, rate=2, rng=0),
+    "own waves, 0.2 events an edge": partial(curves, 100, rate=0.2, rng=0),
+    "own waves, one layer": partial(curves, 100, L=1, rng=0),
+    "own waves, d = 10": partial(curves, 100, d=10, rate=50, rng=0),
+    "groups, N = 20": partial(blocks, 20, rng=0),
+    "constant positions": constant,
+}
+
+
+def fresh_models(N=100):
+    """Each has the uneven degrees of `random_curves`, and a kind of movement of its own."""
+    rng = np.random.default_rng(2718)
+    u, v = rng.random((2, N, 2))  # for each coordinate
+    when = rng.uniform(0.1, 0.9, (N, 1))  # for each node
+    walk = rng.normal(size=(len(race.TIMES), N, 2)).cumsum(axis=0) / len(race.TIMES) ** 0.5
+    switches = (rng.random((len(race.TIMES), N, 2)) < 5 / len(race.TIMES)).cumsum(axis=0)
+    base = curves(N, rng=rng)
+    swapped = base.bin_averages(1)[..., ::-1] / base.bin_averages(1)
+    shapes = {
+        "chirps": lambda t: 1 + 0.6 * np.sin(2 * np.pi * ((2 + 8 * u) * t**2 + v)),
+        "sawteeth": lambda t: 0.3 + 1.4 * (((1 + 3 * u) * t + v) % 1),
+        "random walks": lambda t: np.exp(0.6 * walk),
+        "on and off at random": lambda t: 0.3 + 1.4 * (switches % 2),
+        "nodes that join late": lambda t: 2.0 * (t > when),
+        "nodes that change sides": lambda t: np.where(t > when, swapped, 1),
+        "ten days, four time zones": lambda t: (
+            3 * np.maximum(np.sin(2 * np.pi * (10 * t + np.arange(N)[:, None] % 4 / 8)), 0)
+        ),
+        "a shock that fades": lambda t: 1 + 4 * u * (t > 0.37) * np.exp((0.37 - t) * (10 + 30 * v)),
+        "no order in time": lambda t: rng.uniform(0.4, 1.6, (M, N, 2)).repeat(len(t) // M, axis=0),
+    }
+    return {name: partial(race.reshaped, base, shape, name) for name, shape in shapes.items()}
+
+
+def coverage(fit, model):
+    """The share of the truth in the 95% bands for X's coordinates, and in the regions for Y."""
+    fit = mt.align(fit, model, on="Y")
+    try:
+        variances, cov_Y = np.diagonal(fit.cov_X(), axis1=2, axis2=3), fit.cov_Y()
+    except NoErrorBars:
+        return {"X bands": np.nan, "Y regions": np.nan}
+    bands = np.mean((fit.X - model.bin_averages(len(fit.X))) ** 2 < 1.96**2 * variances)
+    gaps = (fit.Y - model.Y)[..., None]
+    distances = (gaps.mT @ np.linalg.solve(cov_Y, gaps)).ravel()
+    return {"X bands": bands, "Y regions": np.mean(distances < chi2.ppf(0.95, model.d))}
+
+
+def compare(model, draws):
+    """`draws` yields pairs of histograms of the same events: for `duase`, and for ours."""
+    baselines, rows = [], []
+    for hist, ours in draws:
+        fit = mt.pooled_duase(ours, model.d)
+        baselines.append(race.duase_errors(hist, model))
+        rows.append({"error": race.error(fit, model), **coverage(fit, model)})
+    rows, baselines = pd.DataFrame(rows), pd.DataFrame(baselines)
+    ratios = baselines.min(axis=1).to_numpy() / rows.pop("error")
+    found = {"best M": baselines.mean().idxmin(), "lower by": ratios.mean(), "±": ratios.sem()}
+    return found | rows.mean().to_dict()
+
+
+def simulated(makers, replicates):
+    rows = {}
+    for name, make in tqdm(makers.items(), delay=2):
+        model = make()
+        hists = (model.sample_histogram(M, rng=100 + r) for r in range(replicates))
+        rows[name] = compare(model, ((hist, hist) for hist in hists))
+    return pd.DataFrame(rows).T
+
+
+def from_events(model, sample, bins, replicates):
+    draws = (sample(rng=100 + r) for r in range(replicates))
+    return compare(model, ((mt.histogram(e, M), mt.histogram(e, bins)) for e in draws))
+
+
+def development(replicates):
+    table, model = simulated(DEVELOPMENT, replicates), curves(100, rng=0)
+    table.loc["own waves, M = 127"] = from_events(model, model.sample_events, 127, replicates)
+    return table
+
+
+def fresh(replicates):
+    return simulated(fresh_models(), replicates)
+
+
+def clustered(replicates):
+    model, rows = curves(100, rng=0), {}
+    for excitation, delay in (0, 1), (0.5, 0.0002), (0.5, 0.002), (0.5, 0.02):
+        sample = partial(self_exciting.sample_events, model, excitation=excitation, delay=delay)
+        rows[excitation, delay] = from_events(model, sample, M, replicates)
+    return pd.DataFrame(rows).T
+
+
+def held_out(events, d=10):
+    """Scores per held-out event, on hourly counts. Lower is better."""
+    train, test = thinning.split(mt.histogram(events, width="1h"), rng=0)
+    hours = 1, 2, 3, 4, 6, 8, 12, 24, 168, train.M
+    fits = {f"DUASE, {k} h": mt.duase(train.merged(k), d) for k in hours}
+    fits["pooled, 1 h"] = mt.pooled_duase(train, d)
+    scores = {"deviance": thinning.deviance, "squared error": thinning.squared_error}
+    table = {
+        name: {k: score(fit, test) for k, fit in fits.items()} for name, score in scores.items()
+    }
+    return pd.DataFrame(table) / test.total
+
+
+def flights(replicates):
+    return held_out(mt.datasets.us_flights())
+
+
+def seconds(hist, d, replicates):
+    duase, pooled = (
+        min(timeit.repeat(partial(estimator, hist, d), number=1, repeat=replicates))
+        for estimator in (mt.duase, mt.pooled_duase)
+    )
+    return {"duase, s": duase, "pooled, s": pooled, "ratio": pooled / duase}
+
+
+def speed(replicates):
+    models = {
+        "section 4.1, N = 200": mt.models.smooth_blocks(200),
+        "section 4.1, N = 500": mt.models.smooth_blocks(500),
+        "own waves, N = 200": curves(200, rng=0),
+        "own waves, N = 3,000, d = 3, sparse": curves(3000, d=3, rate=0.1, rng=0),
+    }
+    rows = {k: seconds(m.sample_histogram(M, rng=0), m.d, replicates) for k, m in models.items()}
+    hourly = mt.histogram(mt.datasets.us_flights(), width="1h")
+    return pd.DataFrame(rows | {"hourly flights, d = 10": seconds(hourly, 10, replicates)}).T
+
+
+if __name__ == "__main__":
+    tables = {table.__name__: table for table in (development, fresh, clustered, flights, speed)}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("tables", nargs="*", metavar="table", help=", ".join(tables))
+    parser.add_argument("--replicates", type=int, default=5)
+    parser.add_argument("--bikes", help="the trips of the R package bikeshare14, as a CSV file")
+    options = parser.parse_args()
+    if unknown := set(options.tables) - set(tables):
+        parser.error(f"a table must be one of {', '.join(tables)}; got {', '.join(unknown)}")
+    for name in options.tables:
+        print(name, tables[name](options.replicates).round(3).to_string(), sep="\n", flush=True)
+    if options.bikes:
+        trips = mt.read_events(
+            pd.read_csv(options.bikes, parse_dates=["start_date"]),
+            source="start_terminal",
+            target="end_terminal",
+            layer="subscription_type",
+            time="start_date",
+        )
+        print("bikes", held_out(trips).round(3).to_string(), sep="\n")
+        print(seconds(mt.histogram(trips, width="1h"), 10, options.replicates))
