@@ -8,14 +8,13 @@ VARIANCES = np.r_[0, 3.0 ** np.arange(-1, 7), 1e9]
 EVIDENCE = 4  # the log-likelihood by which a group must beat pure noise, or be shrunk to zero
 STEP, STEPS = 0.2, 64  # scores are tallied by size, in steps
 SIZES = (np.arange(STEPS) + 0.5) * STEP
-KEPT = VARIANCES / (1 + VARIANCES)
 _DENSITY = np.exp(-0.5 * SIZES**2 / (1 + VARIANCES[:, None])) / np.sqrt(1 + VARIANCES[:, None])
-_DENSITY[:, -1] = KEPT.max() == KEPT  # the last step holds all larger scores
+_DENSITY[:, -1] = np.isclose(VARIANCES, VARIANCES[-1])  # the last step holds all larger scores
 LIKELIHOOD = (_DENSITY + 1e-20).astype(np.float32)
 
 
 def shrink(
-    z: np.ndarray, groups: np.ndarray, worth: np.ndarray | None = None
+    z: np.ndarray, groups: np.ndarray, *, worth: np.ndarray | None = None, slack: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The factor that turns each score into its posterior mean, and its posterior variance.
 
@@ -27,6 +26,8 @@ def shrink(
         Scores in one group share a prior.
     worth : array, optional
         For each group whose scores overlap, what one is worth in independent scores.
+    slack : array, optional
+        For each group whose standard errors are rough, the variance up to which signal is doubted.
 
     >>> z = np.r_[np.random.default_rng(0).normal(size=999), 9]
     >>> factor, _ = shrink(z, np.array(0))
@@ -38,9 +39,11 @@ def shrink(
     cells += STEPS * groups
     tally = np.bincount(cells.ravel(), minlength=STEPS * len(worth)).reshape(-1, STEPS)
     prior = _fit_priors(tally * worth[:, None])
-    density = prior @ LIKELIHOOD
-    factor = (prior * KEPT) @ LIKELIHOOD / density
-    variance = factor + SIZES**2 * ((prior * KEPT**2) @ LIKELIHOOD / density - factor**2)
+    density, kept = prior @ LIKELIHOOD, VARIANCES / (1 + VARIANCES)
+    if slack is not None:
+        kept = kept * (slack[:, None] < VARIANCES)
+    factor = (prior * kept) @ LIKELIHOOD / density
+    variance = factor + SIZES**2 * ((prior * kept**2) @ LIKELIHOOD / density - factor**2)
     return factor.astype(z.dtype).take(cells), variance.astype(z.dtype).take(cells)
 
 

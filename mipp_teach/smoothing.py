@@ -96,7 +96,10 @@ def in_steps(series: Series) -> Estimate:
     if N > 1:
         groups = groups + _context(z, noise, early + late, series)
     worth = np.bincount(level, weight) / np.maximum(np.bincount(level), 1)  # windows overlap
-    factor, left = shrink(z, groups, worth.repeat(CONTEXTS * d))
+    # A node's axes share one noise level, which is rough. Over many windows that passes for signal.
+    slack = np.where(np.bincount(level, weight) > 200, 3, 1)
+    worth, slack = worth.repeat(CONTEXTS * d), slack.repeat(CONTEXTS * d)
+    factor, left = shrink(z, groups, worth=worth, slack=slack)
 
     up = (late / (early + late)).ravel()  # how much of a step the early half takes
     down = up - 1
