@@ -44,7 +44,7 @@ DEVELOPMENT = {
 }
 
 
-def fresh_models(N=100):
+def other_movements(N=100):
     """Each has the uneven degrees of `random_curves`, and a kind of movement of its own."""
     rng = np.random.default_rng(2718)
     u, v = rng.random((2, N, 2))  # for each coordinate
@@ -110,7 +110,7 @@ def from_events(model, sample, bins, replicates):
 
 
 def development(replicates):
-    table, model = simulated(DEVELOPMENT, replicates), curves(100, rng=0)
+    table, model = simulated(DEVELOPMENT | other_movements(), replicates), curves(100, rng=0)
     table.loc["own waves, M = 127"] = from_events(model, model.sample_events, 127, replicates)
     return table
 

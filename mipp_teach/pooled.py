@@ -16,6 +16,7 @@ from .smoothing import Series
 from .solver import product_svd, truncated_svd
 
 COARSE_BINS = 8
+AT_ONCE = 2**18  # numbers held while projecting, a few nodes at a time
 UNEVEN = 1.03  # noise that scaling cannot quite even out reaches a little further
 
 
@@ -27,7 +28,7 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
     3. Denoise the trajectories together, keeping what stands above their Poisson noise.
     4. Find Y again, by weighted least squares on the denoised X.
 
-    Give it a hundred bins or more: finer bins cost time, but next to no accuracy.
+    Give it a hundred bins or more: finer bins cost time, but little accuracy.
 
     Returns
     -------
@@ -59,8 +60,8 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
 
     # A dimension that is lost in the noise would only move with the noise, so it stays put.
     moving = max(clear, 1)
-    series, root = _project(hist, H[:, :moving], cov_mean[:, :moving, :moving], received, in_a_bin)
-    movement, variance = denoise(series)
+    root = _own_axes(mean[:, :moving], in_a_bin * cov_mean[:, :moving, :moving])
+    movement, variance = denoise(_project(hist, H[:, :moving], mean[:, :moving], root, in_a_bin))
     root = root @ np.eye(moving, d)
     X = np.einsum("mai,iab->mib", movement, root.astype(movement.dtype), optimize=True)
     X = np.add(X, mean, order="C").reshape(-1, d)
@@ -107,22 +108,28 @@ def _first_Y(choices: list[Histogram], d: int, received: np.ndarray) -> tuple[np
 
 
 def _project(
-    hist: Histogram, H: np.ndarray, cov_mean: np.ndarray, received: np.ndarray, dispersion: float
-) -> tuple[Series, np.ndarray]:
-    """Step 2. Each node's movement about its mean, in units of its own noise, and that unit.
+    hist: Histogram, H: np.ndarray, mean: np.ndarray, root: np.ndarray, dispersion: float
+) -> Series:
+    """Step 2. Each node's movement about its mean, along the rows of its `root`, and its noise.
 
-    The unit is the square root (N, d, d) of the covariance of the node's mean.
+    A row's position is a sum of h over its events, so its Poisson covariance is the sum of h hᵀ.
     """
-    sums = weighted.times(hist.counts, np.c_[H, np.sum(H**2, axis=1)]).reshape(hist.M, hist.N, -1)
-    shares, total = hist.shares[:, None, None], np.trace(cov_mean, axis1=1, axis2=2)
-    noise = sums[:, None, :, -1] / total
-    one_event = sums[..., -1].sum() / received.sum() / total
-
-    mean = sums[..., :-1].sum(axis=0)
-    root = _own_axes(mean, dispersion * cov_mean)
-    movement = (sums[..., :-1] / shares - mean).transpose(1, 0, 2) @ np.linalg.inv(root)
-    parts = movement.transpose(1, 2, 0), noise, one_event, shares
-    return Series(*(part.astype(np.float32, "C") for part in parts)), root
+    M, N, d = hist.M, hist.N, H.shape[1]
+    values, noise = np.empty((2, M, d, N), np.float32)
+    shares, inverse = hist.shares[:, None], np.linalg.inv(root)
+    a, b = np.triu_indices(d)
+    terms = np.c_[H, dispersion * H[:, a] * H[:, b]]
+    step = 1 + AT_ONCE // (M * terms.shape[1] + hist.counts.size // N // 4)
+    for first in range(0, N, step):
+        nodes = slice(first, first + step)
+        rows = np.arange(N)[nodes, None] + N * np.arange(M)
+        sums = weighted.times(hist.counts[rows.ravel()], terms).reshape(*rows.shape, -1)
+        movement = (sums[..., :d] / shares - mean[nodes, None]) @ inverse[nodes]
+        variance = sums[..., d:] @ (inverse[nodes, a] * inverse[nodes, b] * (2 - (a == b))[:, None])
+        values[..., nodes], noise[..., nodes] = (x.transpose(1, 2, 0) for x in (movement, variance))
+    # The covariance behind `root` counts one event more than these.
+    one_event = np.maximum(1 - noise.sum(axis=0, dtype=float), 1e-7).astype(np.float32)
+    return Series(values, np.abs(noise, out=noise), one_event, np.float32(shares[..., None]))
 
 
 def _own_axes(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:

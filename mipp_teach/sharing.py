@@ -3,26 +3,28 @@
 from dataclasses import replace
 
 import numpy as np
+from tqdm import tqdm
 
 from .shrinkage import shrink, spikes
 from .smoothing import Estimate, Series, blend, in_steps, smooth
 
 MOST_SHAPES = 48
 SLOW_WAVES = 12
-BATCH = 2**17  # values smoothed at a time. A batch holds nodes of like size, and has its own priors
+BATCH = 2**17  # values smoothed at a time: nodes of like size, with priors of their own
 
 
 def denoise(series: Series) -> Estimate:
     """Each curve takes the shared shapes plus its own one-offs, or else is smoothed alone."""
     common = in_shared_shapes(series)
     mean, variance = np.empty_like(series.values), np.empty_like(series.values)
-    N = len(series.one_event)
+    N = series.values.shape[2]
     batches = max(1, min(N // 8, series.values.size // BATCH))
-    for chosen in np.array_split(np.argsort(series.one_event, kind="stable"), batches):
+    by_size = np.array_split(np.argsort(series.one_event[0], kind="stable"), batches)
+    for chosen in tqdm(by_size, desc="denoising", unit="batch", delay=5, leave=False):
         values, noise, shared, doubt = (
             array.take(chosen, axis=2) for array in (series.values, series.noise, *common)
         )
-        batch = Series(values, noise, series.one_event[chosen], series.shares)
+        batch = Series(values, noise, series.one_event[:, chosen], series.shares)
         best = smooth(batch)
         if shared.any():
             own = in_steps(replace(batch, values=values - shared))
@@ -41,30 +43,31 @@ def _overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
     left = np.tensordot(waves, (series.values - mean) * series.shares, 1)
     noise = np.tensordot(waves**2, series.noise, 1)
     # Half a standard error is taken off, so that pure noise adds little.
-    excess = np.sum(left**2 - noise, axis=(0, 2)) - np.sqrt(np.sum(noise**2) / 2)
+    excess = np.sum(left**2 - noise, axis=(0, 2)) - np.sqrt(np.sum(noise**2, axis=(0, 2)) / 2)
     level = series.noise.sum(axis=0)
-    return level * np.maximum(excess, 0)[:, None] / (level.sum() + 1e-9)
+    return level * (np.maximum(excess, 0) / (level.sum(axis=1) + 1e-9))[:, None]
 
 
 def in_shared_shapes(series: Series) -> Estimate:
     """Find the shapes by an SVD across all curves, and shrink each curve's coefficients."""
     M, d, N = series.values.shape
-    shares, noise = series.shares[:, 0], series.noise[:, 0]
-    level = max(noise.sum(), 1e-3)  # N, less the nodes that are too quiet to count
-    scale = np.sqrt((noise.sum(axis=1, keepdims=True) + series.one_event.mean()) / level) / shares
+    shares, noise = series.shares[:, 0], series.noise.reshape(M, -1)
+    level = max(noise.sum(), 1e-3)  # d N, less the curves that are too quiet to count
+    scale = (
+        np.sqrt((noise.sum(axis=1, keepdims=True) + d * series.one_event.mean()) / level) / shares
+    )
     curves = (series.values.reshape(M, -1) / scale).T  # each bin now has the same noise
-    shapes, values, fair, cosine = _above_noise(curves, d * level)
+    shapes, values, fair, cosine = _above_noise(curves, level)
     if not len(values):
         return Estimate(np.zeros_like(series.values), np.zeros_like(series.values))
     shapes, rough = _smoothed(shapes, cosine)
 
     unit = (shapes / (scale * shares)) ** 2
-    errors = np.sqrt(unit.T @ noise + np.sum(unit * shapes**2, axis=0)[:, None] * series.one_event)
-    coefficients = (curves @ shapes * fair ** rough.mean(axis=0)).T.reshape(-1, d, N)
-    scores = _shrink_together((coefficients / errors[:, None]).reshape(-1, N).T)
-    mean, variance = (part.T.reshape(-1, d, N) for part in scores)
-    mean = (mean * errors[:, None]).reshape(-1, d * N)
-    variance = (variance * errors[:, None] ** 2).reshape(-1, d * N)
+    floor = np.outer(np.sum(unit * shapes**2, axis=0), series.one_event)
+    errors = np.sqrt(unit.T @ noise + floor)
+    scores = (curves @ shapes * fair ** rough.mean(axis=0)).T / errors
+    mean, variance = (x.T.reshape(-1, d * N) for x in _shrink_together(scores.reshape(-1, N).T))
+    mean, variance = mean * errors, variance * errors**2
 
     # The error has two parts: that of the coefficients, and that of the shapes themselves.
     wobble = rough * np.maximum(1 - np.sum(shapes**2, axis=1, keepdims=True), 0) / values**2

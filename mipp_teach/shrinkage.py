@@ -14,7 +14,7 @@ LIKELIHOOD = (_DENSITY + 1e-20).astype(np.float32)
 
 
 def shrink(
-    z: np.ndarray, groups: np.ndarray, *, worth: np.ndarray | None = None, slack: np.ndarray | None = None
+    z: np.ndarray, groups: np.ndarray, *, worth: np.ndarray | None = None
 ) -> tuple[np.ndarray, np.ndarray]:
     """The factor that turns each score into its posterior mean, and its posterior variance.
 
@@ -26,8 +26,6 @@ def shrink(
         Scores in one group share a prior.
     worth : array, optional
         For each group whose scores overlap, what one is worth in independent scores.
-    slack : array, optional
-        For each group whose standard errors are rough, the variance up to which signal is doubted.
 
     >>> z = np.r_[np.random.default_rng(0).normal(size=999), 9]
     >>> factor, _ = shrink(z, np.array(0))
@@ -40,8 +38,6 @@ def shrink(
     tally = np.bincount(cells.ravel(), minlength=STEPS * len(worth)).reshape(-1, STEPS)
     prior = _fit_priors(tally * worth[:, None])
     density, kept = prior @ LIKELIHOOD, VARIANCES / (1 + VARIANCES)
-    if slack is not None:
-        kept = kept * (slack[:, None] < VARIANCES)
     factor = (prior * kept) @ LIKELIHOOD / density
     variance = factor + SIZES**2 * ((prior * kept**2) @ LIKELIHOOD / density - factor**2)
     return factor.astype(z.dtype).take(cells), variance.astype(z.dtype).take(cells)

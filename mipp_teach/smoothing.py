@@ -11,7 +11,7 @@ from scipy.fft import dct, idct
 from .shrinkage import shrink
 
 SHIFTS = 4  # of the grid of windows. More cost more, and gain next to nothing
-CONTEXTS = 9
+CONTEXTS = 9  # the sorts of step that `_context` tells apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,9 +22,9 @@ class Series:
     ----------
     values : array (M, d, N)
         Centred in time. Their noise is uncorrelated.
-    noise : array (M, 1, N)
+    noise : array (M, d, N)
         The variance of `values * shares`, which adds up over bins as a count does.
-    one_event : array (N,)
+    one_event : array (d, N)
         What one more event would add to `noise`. It keeps an empty bin from looking certain.
     shares : array (M, 1, 1)
         Each bin's share of the window.
@@ -96,10 +96,7 @@ def in_steps(series: Series) -> Estimate:
     if N > 1:
         groups = groups + _context(z, noise, early + late, series)
     worth = np.bincount(level, weight) / np.maximum(np.bincount(level), 1)  # windows overlap
-    # A node's axes share one noise level, which is rough. Over many windows that passes for signal.
-    slack = np.where(np.bincount(level, weight) > 200, 3, 1)
-    worth, slack = worth.repeat(CONTEXTS * d), slack.repeat(CONTEXTS * d)
-    factor, left = shrink(z, groups, worth=worth, slack=slack)
+    factor, left = shrink(z, groups, worth=worth.repeat(CONTEXTS * d))
 
     up = (late / (early + late)).ravel()  # how much of a step the early half takes
     down = up - 1
@@ -114,8 +111,9 @@ def _context(z: np.ndarray, noise: np.ndarray, length: np.ndarray, series: Serie
 
     Is the node busier than usual in this window, and does it move in its other dimensions?
     """
-    usual = series.noise.sum(axis=0) * length + series.one_event
-    busy = (noise > usual).astype(np.int8) + (noise > usual + 2 * np.sqrt(usual * series.one_event))
+    noise, one_event = noise[:, :1], series.one_event[:1]  # the first axis is its activity
+    usual = series.noise[:, :1].sum(axis=0) * length + one_event
+    busy = (noise > usual).astype(np.int8) + (noise > usual + 2 * np.sqrt(usual * one_event))
     others, count = z**2, z.shape[1] - 1
     np.subtract(others.sum(axis=1, keepdims=True), others, out=others)
     some, much = (count + errors * (2 * count) ** 0.5 for errors in (1.5, 5))
