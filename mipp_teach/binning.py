@@ -4,56 +4,167 @@ Numeric times use the paper's bins, closed on the right; the first also holds th
 Calendar times use bins closed on the left, so that midnight belongs to the day it starts.
 """
 
-from fractions import Fraction
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from . import arguments
+from . import arguments, stamps, widths
 
 Edges = Any  # a float array or a DatetimeIndex, of length M + 1
+BLOCK = 2**15  # times are binned this many at once, which stays in the processor's cache
 
 
-def bin_edges(times: Any, M: int | None, width: Any, window: tuple[Any, Any] | None) -> Edges:
-    """Cut the window into M equal bins, or into bins of one width."""
+def bin_edges(
+    times: Any, M: int | None, width: Any, window: Any, *, events: int | None = None
+) -> Edges:
+    """Cut the window into M equal bins, or into bins of one width.
+
+    With no window, it is taken from the times. If those stand for more events, say how many.
+    """
     if (M is None) == (width is None):
         raise ValueError(f"Give exactly one of M and width; got M={M!r} and width={width!r}.")
-    start, end = window or (times.min(), times.max())
+    if len(times) == 0:
+        raise ValueError("events must hold at least one event; got no events.")
+    span = _extent(times) if window is None else read_window(window, times)
+    grow, events = window is None, events or len(times)
+    if M is not None:
+        edges = equal_edges(span, arguments.integer("M", M, high=widths.MAX_BINS))
+    else:
+        edges = _edges_by_width(span, width, grow)
+    if events < stamps.FEWEST_EVENTS or len(edges) == 2:
+        return edges
+    grid = stamps.find_grid(times, edges[[0, -1]], (edges[-1] - edges[0]) / (len(edges) - 1))
+    if grid is None:
+        return edges
+    if grow and M is None and isinstance(edges, np.ndarray):
+        edges = _edges_by_width(span, width, grow, grid.step)
+
+    def even(edges: Edges, closed_end: bool = grow) -> bool:
+        bins = bin_of(grid.stamps, edges, closed_end=closed_end)
+        return stamps.is_even(grid, bins, shares(edges), events)
+
+    if even(edges, grow and M is not None):
+        return edges
+    step, found = stamps.describe(grid.step), int((bin_of(grid.stamps, span) == 0).sum())
+    fair = []
+    if span[0] < span[1]:
+        sizes = {k for n in (found, found - 1) for k in range(2, n + 1) if n % k == 0}
+        nearest = sorted(sizes, key=lambda k: abs(np.log(k / (len(edges) - 1))))[:12]
+        fair = [k for k in nearest if k <= widths.MAX_BINS and even(equal_edges(span, k))]
+    advice = f"M = {', '.join(map(str, sorted(fair)))}, or " if fair else ""
+    raise ValueError(
+        f"{'width' if M is None else 'M'} must cut the time stamps evenly; got "
+        f"{width if M is None else M!r}. The stamps come in steps of {step}, so some bins would "
+        f"get more than their share, which would look like a rhythm in the data. Use {advice}"
+        f"width={step!r} or a multiple{'' if grow else ', in a window of whole steps'}."
+    )
+
+
+def equal_edges(span: Edges, M: int) -> Edges:
+    """M equal bins from span[0] to span[1], in exact arithmetic."""
+    if not span[0] < span[1]:
+        raise ValueError(
+            f"With M, the events must span some time; got all at {span[0]}. Give window= or width=."
+        )
+    if isinstance(span, pd.DatetimeIndex):
+        span = span.as_unit("ns" if span.unit == "ns" else "us")
+        length = int(span.asi8[1]) - int(span.asi8[0])
+        steps = np.array([-(-length * m // M) for m in range(M + 1)], f"timedelta64[{span.unit}]")
+        edges = span[0] + pd.TimedeltaIndex(steps)
+    else:
+        first, last = map(widths.exact, span)
+        edges = np.array([float(first + (last - first) * m / M) for m in range(M + 1)])
+    if not (edges[1:] > edges[:-1]).all():
+        raise ValueError(f"M must leave the bins wider than the times' precision; got {M}.")
+    return edges
+
+
+def _edges_by_width(span: Edges, width: Any, grow: bool, step: float = 0) -> Edges:
+    if isinstance(span, pd.DatetimeIndex):
+        return widths.calendar_edges(span[0], span[1], width, grow=grow)
+    return widths.numeric_edges(span[0], span[1], width, grow=grow, step=step)
+
+
+def _extent(times: Any) -> Edges:
+    if isinstance(times, pd.DatetimeIndex):
+        if (times.asi8[first := times.asi8.argmin()]) == pd.NaT.value:
+            raise ValueError("time must hold dates; got NaT.")
+        return times[[first, times.asi8.argmax()]]
+    span = np.array([times.min(), times.max()], dtype=float)
+    arguments.finite("time", span)
+    return span
+
+
+def read_window(window: Any, times: Any) -> Edges:
+    """A window as the two edges of one bin, on the same clock as the times."""
     calendar = isinstance(times, pd.DatetimeIndex)
-    if calendar:
-        start, end = pd.Timestamp(start), pd.Timestamp(end)
-    if width is not None:
-        if window is None:
-            start, end = start.floor(width), end.floor(width) + pd.Timedelta(width)
-        return pd.date_range(start, end, freq=width)
-    M = arguments.integer("M", M)
-    if not start < end:
-        raise ValueError(f"window must start before it ends; got {start} to {end}.")
-    if calendar:
-        return pd.DatetimeIndex([start + (end - start) * m / M for m in range(M + 1)])
-    # In exact fractions, so that a time typed as 0.3 is on the edge 3/10 and not beside it.
-    first, last = Fraction(str(start)), Fraction(str(end))
-    return np.array([float(first + (last - first) * m / M) for m in range(M + 1)])
+    kind = "dates, such as '2024-01-31'" if calendar else "numbers"
+    rule = f"window must be a pair (start, end) of {kind}, as the times are; got {window!r}."
+    try:
+        start, end = window
+        if any(isinstance(t, Real) == calendar for t in window):
+            raise TypeError
+        span = on_same_clock([start, end], times) if calendar else np.array([start, end], float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{rule} {error}".strip()) from None
+    if not span[0] < span[1] or not (calendar or np.isfinite(span).all()):
+        raise ValueError(f"window must be finite and start before it ends; got {start} to {end}.")
+    return span
+
+
+def on_same_clock(times: Any, other: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    """Times in the zone of `other`. Those with no zone are taken to be on its clock."""
+    if not isinstance(times, pd.DatetimeIndex):
+        for t in times:
+            if isinstance(t, str) and t[:1].isdigit() and not t[:4].isdigit():
+                raise ValueError(f"Write a date with its year first; got {t!r}.")
+        each = [on_same_clock(pd.DatetimeIndex([t]), other) for t in times]
+        return other[:0].append(each)
+    if times.tz is None:
+        return times.tz_localize(other.tz, np.ones(len(times), bool), "shift_forward")
+    if other.tz is None:
+        raise ValueError(f"The events have no time zone, so give none; got one in {times.tz}.")
+    return times.tz_convert(other.tz)
 
 
 def bin_of(times: Any, edges: Edges, *, closed_end: bool = True) -> np.ndarray:
     """The bin of each time, or -1 outside. `closed_end` lets calendar bins hold their end."""
-    M = len(edges) - 1
     if isinstance(edges, pd.DatetimeIndex):
-        times = pd.DatetimeIndex(times)
-        bins = edges.searchsorted(times, side="right") - 1
-        if closed_end:
-            bins[times == edges[-1]] = M - 1
+        times = on_same_clock(times, edges)
+        values = times.asi8
+        starts = edges.as_unit(times.unit)  # rounds down, so step up where it did
+        starts = starts.asi8 + (starts < edges)
+        starts[-1] += closed_end and edges[-1] == edges[-1].as_unit(times.unit)
     else:
-        times = np.asarray(times, dtype=float)
-        bins = np.searchsorted(edges, times, side="left") - 1
-        bins[times == edges[0]] = 0
+        values = np.asarray(times, dtype=float)
+        starts = np.append(edges[0], np.nextafter(edges[1:], np.inf))
+    return _search(values, starts)
+
+
+def _search(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    """For each value the m with starts[m] <= value < starts[m + 1], or else -1."""
+    M = len(starts) - 1
+    origin = float(starts[0])
+    width = (float(starts[-1]) - origin) / M
+    bins = np.empty(len(values), np.int32)
+    regular = np.abs(starts - origin - width * np.arange(M + 1)).max() < 0.4 * width
+    if not regular or width < 1e-13 * abs(origin):
+        bins[:] = starts.searchsorted(values, side="right") - 1
+    else:
+        # Arithmetic gives the bin or the one before, and one comparison settles which.
+        for k in range(0, len(values), BLOCK):
+            block = values[k : k + BLOCK]
+            guess = (block - (origin - width / 2)) / width
+            edge = np.fmin(np.fmax(guess, 0, out=guess), M, out=guess).astype(np.intp)
+            np.subtract(edge, ~(block >= starts.take(edge)), out=bins[k : k + BLOCK])
     bins[bins == M] = -1
     return bins
 
 
 def shares(edges: Edges) -> np.ndarray:
     """Each bin's share of the window: exactly 1 / M, unless the bins are of unequal length."""
-    widths = np.asarray((edges[1:] - edges[:-1]) / (edges[-1] - edges[0]), dtype=float)
-    return np.full(len(widths), 1 / len(widths)) if np.ptp(widths) < 1e-6 * widths[0] else widths
+    lengths = np.asarray((edges[1:] - edges[:-1]) / (edges[-1] - edges[0]), dtype=float)
+    equal = np.ptp(lengths) < 1e-6 * lengths[0]
+    return np.full(len(lengths), 1 / len(lengths)) if equal else lengths

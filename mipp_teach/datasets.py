@@ -1,6 +1,8 @@
 """Real data. The flights' source and terms are in `data/README.md`, beside the files."""
 
+import warnings
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 import pandas as pd
@@ -35,3 +37,26 @@ def us_flights() -> Events:
 def us_airports() -> pd.DataFrame:
     """Name, city, state, latitude and longitude, in the order of `us_flights().nodes`."""
     return pd.read_csv(DATA / "us_airports.csv", index_col="code", keep_default_na=False)
+
+
+def read_opensky(path: str | PathLike[str], *, max_gb: float = 1.0) -> Events:
+    """Prepare your own copy of an OpenSky flight list as section 5 of the paper does.
+
+    An event is a landing (`lastseen`), and its layer is the aircraft's `typecode`. Flights with
+    an empty field go to `left_out`. Of the rest we keep the 10 most used types, and then the
+    airports with 5 or more flights in or out.
+
+    For April 2021 the paper has 567 airports. This has been run only on a look-alike, since the
+    original may not be passed on, so that number is unconfirmed.
+    """
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Left out")  # many such flights are usual in these lists
+        events = read_events(
+            path,
+            source="origin",
+            target="destination",
+            layer="typecode",
+            time="lastseen",
+            max_gb=max_gb,
+        )
+    return events.top_layers(10).active(5)

@@ -23,12 +23,15 @@ class Histogram:
         Row m N + i and column l N + j count the events from i to j in layer l during bin m.
     edges : float array or DatetimeIndex (M + 1,)
     nodes, layers : Index
+    outside : int
+        The number of events that fell outside the window.
     """
 
     counts: Counts
     edges: Edges
     nodes: pd.Index
     layers: pd.Index
+    outside: int = 0
 
     @classmethod
     def from_counts(cls, counts: Any, *, nodes: Any = None, layers: Any = None) -> "Histogram":
@@ -97,6 +100,7 @@ class Histogram:
             f"Histogram of {self.total:,} events: M = {self.M:,} bins, L = {self.L:,} layers, "
             f"N = {self.N:,} nodes\n  from {self.edges[0]} to {self.edges[-1]}\n"
             f"  unfolds to {rows:,} × {columns:,}"
+            + (f"\n  events outside the window: {self.outside:,}" if self.outside else "")
         )
 
 
@@ -111,24 +115,48 @@ def histogram(
 
     Parameters
     ----------
-    events : Events
+    events : Events, or a Dask DataFrame with the columns of `Events.to_frame`
     M : int, optional
         The number of equal bins.
-    width : str, optional
-        In place of M, the length of a bin, such as "1D" or "6h".
+    width : str, Timedelta or number, optional
+        In place of M, the length of a bin: "6h", "1D", "1W" or "1M" (a month) on the calendar,
+        or a number for numeric times.
     window : (start, end), optional
-        The period to count. By default, the events' own.
+        The period to count. By default, the events' own. A calendar window excludes its end.
+
+    Raises
+    ------
+    ValueError
+        If the bins would cut coarse time stamps unevenly, as 28 bins cut 30 dates, since that
+        would look like a rhythm in the data. The message names bins that work.
     """
+    if type(events).__module__.startswith("dask"):
+        from .partitions import count_partitions
+
+        return count_partitions(events, M, width, window)
     arguments.instance("events", events, Events, "read_events")
-    if len(events) == 0:
-        raise ValueError("events must hold at least one event; got no events.")
-    window = window or events.window
+    window = events.window if window is None else window
     edges = binning.bin_edges(events.time, M, width, window)
-    bins = binning.bin_of(events.time, edges, closed_end=window is None)
-    inside = bins >= 0
-    if not inside.any():
-        raise ValueError(f"window must hold at least one event; got no events in {window}.")
-    N, L = len(events.nodes), len(events.layers)
-    rows, columns = bins * N + events.source, events.layer * N + events.target
-    counts = storage.tally(rows[inside], columns[inside], ((len(edges) - 1) * N, L * N))
-    return Histogram(counts, edges, events.nodes, events.layers)
+    counts = count(events, edges, closed_end=window is None and width is None)
+    return with_outside(Histogram(counts, edges, events.nodes, events.layers), len(events))
+
+
+def count(events: Events, edges: Edges, *, closed_end: bool) -> Counts:
+    """The unfolded counts: an event adds one to row m N + i and column l N + j."""
+    M, L, N = len(edges) - 1, len(events.layers), len(events.nodes)
+    storage.refuse_too_large(M, L, N)
+    bins = binning.bin_of(events.time, edges, closed_end=closed_end)
+    rows, columns = bins * N + events.source, events.layer.astype(np.int32) * N + events.target
+    if (outside := bins < 0).any():
+        rows, columns = rows[~outside], columns[~outside]
+    return storage.tally(rows, columns, (M * N, L * N))
+
+
+def with_outside(hist: Histogram, events: int) -> Histogram:
+    """Note how many of the events missed the window, and refuse it if all did."""
+    if (total := hist.total) == 0:
+        raise ValueError(
+            "window must hold at least one event; "
+            f"got no events from {hist.edges[0]} to {hist.edges[-1]}."
+        )
+    return replace(hist, outside=events - total)

@@ -1,27 +1,137 @@
 """From a table or a file to `Events`."""
 
+import warnings
 from os import PathLike
+from types import EllipsisType
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from . import names
+from .columns import is_position
 from .events import Events
+from .files import Options, Table, read_table
+from .times import Spelling, read_times
+
+ONLY_LAYER = "all"  # the layer's name, where there is no column of layers
 
 
 def read_events(
     data: str | PathLike[str] | pd.DataFrame,
     *,
-    source: str = "source",
-    target: str = "target",
-    layer: str = "layer",
-    time: str = "time",
+    source: str | int = "source",
+    target: str | int = "target",
+    layer: str | int | None | EllipsisType = ...,
+    time: str | int = "time",
+    dayfirst: bool | None = None,
+    tz: Any = None,
+    unit: str | None = None,
+    time_format: str | None = None,
+    decimal: str | None = None,
+    sep: str | None = None,
+    encoding: str | None = None,
+    sheet: str | int = 0,
+    max_gb: float = 1.0,
 ) -> Events:
-    """Read events from a DataFrame or a clean CSV file, given the names of its four columns."""
-    table = data if isinstance(data, pd.DataFrame) else pd.read_csv(data)
-    ends, nodes = pd.factorize(pd.concat([table[source], table[target]]), sort=True)
-    layer_codes, layers = pd.factorize(table[layer], sort=True)
-    numeric = pd.api.types.is_numeric_dtype(table[time])
-    times = table[time].to_numpy(float) if numeric else pd.DatetimeIndex(table[time])
-    sources, targets = np.split(ends.astype(np.int32), 2)
-    nodes, layers = pd.Index(list(nodes)), pd.Index(list(layers))
-    return Events(sources, targets, layer_codes.astype(np.int32), times, nodes, layers)
+    """Read a table with one row for each event.
+
+    Parameters
+    ----------
+    data : path or DataFrame
+        A text file such as CSV or TSV, compressed or not; an Excel or Parquet file; or a table.
+    source, target, layer, time : str or int
+        Each column's name, or its position from 0. The layers come by default from a column named
+        "layer". If there is none, or with `layer=None`, all events are in one layer.
+    dayfirst : bool, optional
+        Whether 01/02/2024 is in February. Needed only if the dates can be read both ways.
+    tz : str, optional
+        The time zone whose days you mean, such as "Europe/London". Times with an offset are
+        converted to it, and those without are taken to be on its clock.
+    unit : {"s", "ms", "us", "ns"}, optional
+        Reads numbers as Unix times, which count in this unit from 1970.
+    time_format : str, optional
+        For dates in an unusual form, such as "%y%m%d %H.%M".
+    decimal : {".", ","}, optional
+        Needed only if numbers such as 1,234 can be read both ways.
+    sep, encoding : str, optional
+        A text file's separator and encoding, should they be found wrongly.
+    sheet : str or int
+        The sheet of a workbook.
+    max_gb : float
+        Larger files are refused. Reading needs up to five times a file's size in memory.
+
+    Returns
+    -------
+    Events
+        Rows with an empty field are counted in a warning, and kept in its `left_out`.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"From": ["007", "NA"], "To": ["7", "007"], "t": ["0,5", "2"]})
+    >>> read_events(table, source="from", target="to", time=2)
+    2 events
+      3 nodes: '007', '7', 'NA'
+      1 layer: 'all'
+      from 0.5 to 2.0
+    """
+    wanted = {"source": source, "target": target, "layer": layer, "time": time}
+    if layer is None:
+        del wanted["layer"]
+    for role, column in wanted.items():
+        if not (isinstance(column, str) or is_position(column) or column is ...):
+            raise TypeError(f"{role} must be a column's name or its position; got {column!r}.")
+    spelling = Spelling(dayfirst, decimal, time_format, unit, tz)
+    table = read_table(data, wanted, Options(sep, encoding, sheet, max_gb))
+    events = to_events(table, spelling)
+    report(len(events), reasons(events))
+    names.warn_of_look_alikes("nodes", events.nodes)
+    names.warn_of_look_alikes("layers", events.layers)
+    return events
+
+
+def to_events(table: Table, spelling: Spelling) -> Events:
+    """Read the names and the times, and set aside the rows that lack one."""
+    fields: dict[str, Any] = {"time": read_times(table["time"], spelling)}
+    ends = names.factorise(table["source"]), names.factorise(table["target"])
+    (fields["source"], fields["target"]), nodes = names.encode(*ends)
+    if "layer" in table:
+        ordered = isinstance(table["layer"].dtype, pd.CategoricalDtype)
+        (fields["layer"],), layers = names.encode(
+            names.factorise(table["layer"]), keep_order=ordered
+        )
+    else:
+        fields["layer"], layers = np.zeros(len(fields["time"]), np.int32), pd.Index([ONLY_LAYER])
+
+    empty = {role: pd.isna(fields[role]) if role == "time" else fields[role] < 0 for role in table}
+    left_out = None
+    if (incomplete := np.logical_or.reduce(list(empty.values()))).any():
+        left_out = _left_out(table, empty, incomplete)
+        fields = {role: values[~incomplete] for role, values in fields.items()}
+    (source, target), nodes = names.drop_unused([fields["source"], fields["target"]], nodes)
+    (layer,), layers = names.drop_unused([fields["layer"]], layers)
+    return Events(source, target, layer, fields["time"], nodes, layers, left_out=left_out)
+
+
+def _left_out(table: Table, empty: dict[str, Any], incomplete: np.ndarray) -> pd.DataFrame | None:
+    """The incomplete rows, each with its first empty field. A wholly empty row is no event."""
+    rows = incomplete & ~np.logical_and.reduce(list(empty.values()))
+    reason = np.select([gap[rows] for gap in empty.values()], [f"no {role}" for role in empty], "")
+    cells = {role: column.array[rows] for role, column in table.items()}
+    frame = pd.DataFrame(cells | {"reason": reason}, table["time"].index[rows])
+    return frame if len(frame) else None
+
+
+def reasons(events: Events) -> dict[str, int]:
+    """How many rows were left out, for each reason."""
+    return {} if events.left_out is None else events.left_out["reason"].value_counts().to_dict()
+
+
+def report(kept: int, left_out: dict[str, int], where: str = " See events.left_out.") -> None:
+    """Refuse a table with no events, and warn of rows that were left out."""
+    why = ", ".join(f"{count:,} with {reason}" for reason, count in left_out.items())
+    if kept == 0:
+        why = f": each row has an empty field ({why})" if why else ""
+        raise ValueError(f"data must hold at least one event; got no events{why}.")
+    if lost := sum(left_out.values()):
+        warnings.warn(f"Left out {lost:,} of {kept + lost:,} rows: {why}.{where}", stacklevel=3)

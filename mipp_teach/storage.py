@@ -8,18 +8,41 @@ from scipy import sparse
 from . import arguments
 
 Counts = Any  # np.ndarray or sparse.csr_array, of integers, with shape (M N, L N)
+MAX_SIDE = 20_000_000  # the most rows, or columns, that events are counted into
 
 
 def count_type(largest: float) -> type:
     return np.int32 if largest < 2**31 else np.int64
 
 
+def refuse_too_large(M: int, L: int, N: int) -> None:
+    """Even empty rows and columns take memory, here and in an embedding."""
+    for name, size, remedy in ("M", M, "Use fewer bins"), ("L", L, "Use events.top_layers"):
+        if size * N > MAX_SIDE:
+            raise ValueError(
+                f"{name} × N must be at most {MAX_SIDE:,}; got {size:,} × {N:,}. "
+                f"{remedy}, or keep fewer nodes with events.active."
+            )
+
+
 def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Counts:
     """Count how often each (row, column) occurs."""
-    if shape[0] * shape[1] <= len(rows):  # a cell for each event at most, so this is small
-        cells = np.bincount(rows.astype(np.intp) * shape[1] + columns, minlength=np.prod(shape))
-        return compact(cells.reshape(shape))
-    return sparse.csr_array((np.ones(len(rows), np.int32), (rows, columns)), shape=shape)
+    size = shape[0] * shape[1]
+    cells: np.ndarray = rows.astype(count_type(size))  # each event's cell, counted along the rows
+    cells *= shape[1]
+    cells += columns
+    if size <= len(cells):  # a cell for each event at most, so this is small
+        return compact(np.bincount(cells, minlength=size).reshape(shape))
+    # Sorting puts the cells in the order of a CSR array, with equal ones side by side.
+    cells.sort()
+    changes = np.ones(len(cells) + 1, bool)
+    np.not_equal(cells[1:], cells[:-1], out=changes[1:-1])
+    starts = np.flatnonzero(changes)
+    filled, integers = cells[starts[:-1]], count_type(len(cells))
+    row_starts = filled.searchsorted(np.arange(shape[0] + 1, dtype=cells.dtype) * shape[1])
+    filled -= filled // shape[1] * shape[1]  # the column: quicker than %
+    parts = np.diff(starts), filled, row_starts
+    return sparse.csr_array(tuple(part.astype(integers, copy=False) for part in parts), shape)
 
 
 def compact(counts: np.ndarray) -> Counts:

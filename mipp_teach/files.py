@@ -1,0 +1,220 @@
+"""Take the wanted columns out of a DataFrame, or a text, Excel or Parquet file.
+
+Text and Excel cells stay text, so that 007 is never taken for 7. Each column comes back with the
+numbers of its rows as its index, counted from 1 as a spreadsheet would.
+"""
+
+import csv
+import io
+import re
+from dataclasses import dataclass
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+from pandas.io.common import get_handle
+
+from . import arguments
+from .columns import Wanted, find_header, fold, locate, names_in
+
+Table = dict[str, pd.Series]  # from "source", "target", "layer" and "time" to a column
+
+HEAD_ROWS = 100  # the header must be among these
+SEPARATORS = "\t;|, "  # where several would fit, the first is the likeliest
+SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+BYTES_PER_ROW = 40  # what a row of Parquet counts for, against max_gb
+
+
+@dataclass(frozen=True)
+class Options:
+    sep: str | None = None
+    encoding: str | None = None
+    sheet: str | int = 0
+    max_gb: float = 1.0
+
+
+def read_table(data: Any, wanted: Wanted, options: Options) -> Table:
+    """The wanted columns. If none is wanted, all columns by their names, as a preview."""
+    if isinstance(data, pd.DataFrame):
+        return {role: data.iloc[:, k] for role, k in _locate(list(data.columns), wanted).items()}
+    if not isinstance(data, str | PathLike):
+        raise TypeError(
+            f"data must be a file's path or a pandas DataFrame; got {type(data).__name__}."
+        )
+    path = Path(data).expanduser()
+    if not path.exists():
+        raise FileNotFoundError(f"data must be the path of a file; got {str(data)!r}: none there.")
+    if path.is_dir() or path.suffix.lower() in {".parquet", ".pq"}:
+        return _read_parquet(path, wanted, options)
+    if path.suffix.lower() in SPREADSHEETS:
+        return _read_spreadsheet(path, wanted, options)
+    return _read_text(_as_utf8(path, options), wanted, options.sep)
+
+
+def _locate(header: list[Any], wanted: Wanted) -> dict[str, int]:
+    return locate(header, wanted) if wanted else {name: k for k, name in enumerate(header)}
+
+
+def _take(body: pd.DataFrame, header: list[Any], found: dict[str, int], skipped: int) -> Table:
+    body.index = pd.RangeIndex(skipped + 1, skipped + 1 + len(body), name="row")
+    return {role: body[k].rename(header[k]) for role, k in found.items()}
+
+
+def _refuse_larger(size: float, max_gb: float, what: str) -> None:
+    if size > arguments.positive("max_gb", max_gb) * 1e9:
+        raise ValueError(
+            f"data must come to at most max_gb = {max_gb:g} GB; got {what}. Raise max_gb if you "
+            "have about five times that much memory, or give histogram a Dask DataFrame."
+        )
+
+
+def _read_parquet(path: Path, wanted: Wanted, options: Options) -> Table:
+    from pyarrow import dataset
+
+    files = dataset.dataset(path, partitioning="hive")
+    header, rows = files.schema.names, files.count_rows()
+    found = _locate(header, wanted)
+    _refuse_larger(rows * BYTES_PER_ROW, options.max_gb, f"{rows:,} rows of {BYTES_PER_ROW} bytes")
+    body = files.to_table([header[k] for k in found.values()]).to_pandas(ignore_metadata=True)
+    return _take(body.set_axis(list(found.values()), axis=1), header, found, 0)
+
+
+def _read_spreadsheet(path: Path, wanted: Wanted, options: Options) -> Table:
+    from python_calamine import CalamineError
+
+    # A workbook is compressed about tenfold.
+    _refuse_larger(10 * path.stat().st_size, options.max_gb, "a larger workbook")
+    try:
+        with pd.ExcelFile(path, engine="calamine") as book:
+            arguments.one_of(
+                "sheet", options.sheet, [*book.sheet_names, *range(len(book.sheet_names))]
+            )
+            cells = book.parse(options.sheet, header=None, dtype=str, keep_default_na=False)
+    except CalamineError as error:
+        raise ValueError(f"data must be a readable workbook; got {path.name!r}: {error}") from None
+    if cells.empty:
+        raise ValueError(f"data must hold at least one event; got no events in {path.name!r}.")
+    header, skipped = find_header(cells[:HEAD_ROWS].fillna("").to_numpy().tolist(), wanted)
+    return _take(cells[skipped:], header, _locate(header, wanted), skipped)
+
+
+def _as_utf8(path: Path, options: Options) -> bytes:
+    """A file's text, decompressed and in one encoding."""
+    from charset_normalizer import from_bytes
+
+    limit = int(arguments.positive("max_gb", options.max_gb) * 1e9)
+    _refuse_larger(path.stat().st_size, options.max_gb, f"{path.stat().st_size / 1e9:.3g} GB")
+    with get_handle(path, "rb", compression="infer", is_text=False) as opened:
+        raw = opened.handle.read(limit + 1)
+    _refuse_larger(len(raw), options.max_gb, "more, once decompressed")
+    if options.encoding:
+        return raw.decode(options.encoding).removeprefix("\ufeff").encode()
+    # A few accents fit many encodings. Of those that fit, take the most widely used.
+    match = min(
+        from_bytes(raw, preemptive_behaviour=False),
+        key=lambda fit: [name not in fit.could_be_from_charset for name in ("utf_8", "cp1252")],
+        default=None,
+    )
+    if match is None:
+        raise ValueError(
+            f"data must be a text, Excel or Parquet file; got {path.name!r}, which is not text "
+            "in any encoding that we can tell. If it is text, give encoding=."
+        )
+    return str(match).encode()
+
+
+def _read_text(text: bytes, wanted: Wanted, sep: str | None) -> Table:
+    head = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
+    lines = list(islice(head, HEAD_ROWS))
+    if not any(line.strip() for line in lines):
+        raise ValueError("data must hold at least one event; got no events: the file is empty.")
+    if sep is not None and not (isinstance(sep, str) and len(sep.encode()) == 1):
+        raise ValueError(f"sep must be one plain character, such as ';'; got {sep!r}.")
+    sep = sep or _separator(lines, names_in(wanted))
+    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
+    rows, lines_read = [], [0]
+    for row in reader:
+        rows.append(row)
+        lines_read.append(reader.line_num)
+    header, skipped = find_header(rows, wanted)
+    found = _locate(header, wanted)
+    start = len("".join(lines[: lines_read[min(skipped, len(rows))]]).encode())
+    body = _parse_even(text, start, sep, len(header), sorted(found.values()))
+    if body is None:
+        width = max([len(header), *map(len, rows[skipped:])])
+        body = _parse_uneven(text, start, sep, width, len(header), skipped)
+    return _take(body, header, found, skipped)
+
+
+def _separator(lines: list[str], names: set[str]) -> str:
+    """Ask Python's sniffer about the header, or else about lines well below any title."""
+
+    def mentions(line: str) -> int:
+        return sum(bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", line)) for name in names)
+
+    lines = [line.rstrip("\r\n")[:2000] for line in lines if line.strip()]
+    header = max(reversed(lines), key=lambda line: mentions(fold(line)))
+    sample = [header] if mentions(fold(header)) > 1 else lines[len(lines) // 2 :][:10]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(SEPARATORS)
+    try:
+        # Without quoted text, which may hold anything.
+        return sniffer.sniff(re.sub(r"\"[^\"]*\"|'", "x", "\n".join(sample)), SEPARATORS).delimiter
+    except csv.Error:
+        return ","
+
+
+def _parse_even(text: bytes, start: int, sep: str, width: int, used: list[int]) -> Any:
+    """Arrow's fast parser, for lines that each hold one full row. Otherwise None."""
+    from pyarrow import csv as arrow
+
+    if sep == " " or (text.find(b'"', start) >= 0 and text.find(b' "', start) >= 0):
+        return None  # Arrow would not skip the spaces before a field
+    names = list(map(str, range(width)))
+    try:
+        table = arrow.read_csv(
+            pa.py_buffer(text)[start:],
+            arrow.ReadOptions(column_names=names),
+            arrow.ParseOptions(delimiter=sep, ignore_empty_lines=False),
+            arrow.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.large_string()),
+                include_columns=[names[k] for k in used],
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    if len(table) != text.count(b"\n", start) + (not text.endswith(b"\n")):
+        return None  # an unclosed quote may have swallowed rows
+    return table.to_pandas().set_axis(used, axis=1)
+
+
+def _parse_uneven(
+    text: bytes, start: int, sep: str, width: int, named: int, skipped: int
+) -> pd.DataFrame:
+    """pandas' parser, which fills short rows with empty fields."""
+    rule = f"Each row must have at most {named} fields, with its quotes closed"
+    # Empty lines stand in for those above the data, so that pandas' messages count rows rightly.
+    above = (sep.join(['""'] * (width + 1)) + "\n").encode() * max(skipped, 1)
+    try:
+        body = pd.read_csv(
+            io.BytesIO(above + text[start:]),
+            sep=sep,
+            header=None,
+            dtype=str,
+            na_filter=False,
+            skipinitialspace=True,
+            skip_blank_lines=False,
+        )[max(skipped, 1) :]
+    except pd.errors.ParserError as error:
+        raise ValueError(f"{rule}. {str(error).split('error: ')[-1].strip()}.") from None
+    for k in range(named, width + 1):
+        if (extra := body[k].fillna("").str.strip() != "").any():
+            row = int(extra.argmax())
+            raise ValueError(
+                f"{rule}; got {body[k].iloc[row]!r} as field {k + 1} of row {skipped + row + 1}. "
+                f"Put quotes round any value that holds {sep!r}, or give sep=."
+            )
+    return body

@@ -1,0 +1,247 @@
+"""Read a column of times: dates in their many spellings, or plain numbers. Nothing is guessed."""
+
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from . import arguments
+
+EMPTY = ["", "na", "n/a", "nan", "nat", "null"]  # as programs write a missing time
+NUMBER = r"[-+]?[\d.,' ]*\d[.,]?(?:[eE][-+]?\d+)?"
+COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d$|{COMPACT_DATE}(?:$|T)"
+YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)($|[ T,].*)"
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTH_NAMED = (
+    rf"(?i)(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th)?[- ]{MONTH},?[- ](?:\d{{4}}|\d\d)"
+    rf"|{MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?:$|[ ,])"
+)
+OFFSET = r"(?:[T ]\d[\d:.]*) ?(?:Z|[-+]\d\d(?::?\d\d)?)$"
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """What the user has said of how times are written. See `read_events`."""
+
+    dayfirst: bool | None = None
+    decimal: str | None = None
+    time_format: str | None = None
+    unit: str | None = None
+    tz: Any = None
+
+    def __post_init__(self) -> None:
+        arguments.one_of("dayfirst", self.dayfirst, [True, False, None])
+        arguments.one_of("decimal", self.decimal, [".", ",", None])
+        arguments.one_of("unit", self.unit, ["s", "ms", "us", "ns", None])
+        try:
+            pd.Timestamp(0, tz=self.tz)
+        except (KeyError, TypeError, ValueError):
+            raise ValueError(
+                f"tz must be a time zone, such as 'Europe/London'; got {self.tz!r}."
+            ) from None
+
+
+def read_times(column: pd.Series, spelling: Spelling) -> Any:
+    """A float array or a DatetimeIndex, with NaN or NaT where the column is empty."""
+    if isinstance(column.dtype, pd.ArrowDtype):
+        column = pa.array(column).to_pandas().set_axis(column.index).rename(column.name)
+    if column.dtype == object:
+        column = column.infer_objects()
+    if column.dtype.kind == "M":
+        times = pd.DatetimeIndex(column, copy=True).rename(None)
+    elif column.dtype.kind == "m":
+        times = column.dt.total_seconds().to_numpy()
+    elif column.dtype.kind in "iuf" and not spelling.time_format:
+        times = column.to_numpy(float, na_value=np.nan, copy=True)
+    else:
+        times = _from_text(column.astype(str), spelling)
+    if isinstance(times, np.ndarray):
+        times = _from_numbers(times, column, spelling)
+    return times if spelling.tz is None else _in_zone(times, column, spelling.tz)
+
+
+def _refuse(column: pd.Series, bad: Any, rule: str, advice: str = "") -> NoReturn:
+    """Name the first bad row, its column and its text."""
+    k, others = int(np.argmax(bad)), int(np.sum(bad)) - 1
+    more = f", and the like in {others:,} more" if others else ""
+    raise ValueError(
+        f"time must {rule}; got {str(column.iloc[k])!r} in row {column.index[k]} of column "
+        f"{column.name!r}{more}. {advice}".strip()
+    )
+
+
+def _from_text(column: pd.Series, spelling: Spelling) -> Any:
+    if not spelling.time_format and spelling.decimal != ",":
+        # Most files hold clean ISO times or numbers, which Arrow converts at once.
+        values = pa.array(column.mask(column == ""))
+        for kind in pa.timestamp("us"), pa.float64():
+            with suppress(pa.ArrowInvalid):
+                pc.cast(values[:100], kind)  # failing is slow, so fail on a few
+                times = np.asarray(pc.cast(values, kind))
+                return times if kind == pa.float64() else pd.DatetimeIndex(times)
+
+    text = column.fillna("").str.normalize("NFKC") if not _ascii(column) else column.fillna("")
+    text = text.str.strip()
+    filled = ~text.str.lower().isin(EMPTY).to_numpy()
+    text, typed = text[filled], column[filled]
+    if spelling.time_format:
+        times = _convert(text, spelling.time_format, typed, spelling)
+        rule = f"match time_format={spelling.time_format!r}"
+    elif text[:1000].str.fullmatch(NUMBER).sum() * 2 >= len(text[:1000]):
+        times, rule = _numbers(text, typed, spelling.decimal), "be a number, like the others"
+    else:
+        times, rule = _dates(text, typed, spelling), "be a date, with or without a time of day"
+    if times.hasnans:
+        _refuse(typed, times.isna(), rule, "Mend the value, or describe it with time_format=.")
+    times = times.take(np.where(filled, filled.cumsum() - 1, -1), fill_value=np.nan)
+    return times if isinstance(times, pd.DatetimeIndex) else times.to_numpy(float)
+
+
+def _ascii(column: pd.Series) -> bool:
+    return bool(column.str.isascii().all())
+
+
+def _numbers(text: pd.Series, typed: pd.Series, decimal: str | None) -> pd.Index:
+    """Numbers with a decimal point or a decimal comma, and perhaps marks between thousands."""
+    thousands = {".": "[,' ]", ",": "[.' ]"}
+    fits = {
+        mark: text.str.fullmatch(
+            rf"[-+]?(?:(?:\d+|[1-9]\d?\d?(?:{between}\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+            r"(?:[eE][-+]?\d+)?"
+        )
+        for mark, between in thousands.items()
+    }
+    if decimal is None:
+        if fits["."].all() and fits[","].all() and (commas := text.str.contains(",")).any():
+            advice = "Give decimal=',' if that is a decimal comma, or else decimal='.'."
+            _refuse(typed, commas, "be readable in only one way", advice)
+        decimal = max(fits, key=lambda mark: fits[mark].sum())
+    text = text.str.replace(thousands[decimal], "", regex=True).str.replace(decimal, ".")
+    return pd.Index(np.asarray(pc.cast(pa.array(text.where(fits[decimal])), pa.float64())))
+
+
+def _dates(text: pd.Series, typed: pd.Series, spelling: Spelling) -> pd.DatetimeIndex:
+    """Respell every date in the ISO way, and read that."""
+    text = text.str.replace(r"\s\s+|,\s", " ", regex=True)
+    text = text.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
+    text = text.str.replace(r" ?(UTC|GMT)$", "Z", regex=True)
+    if (year_last := text.str.match(YEAR_LAST).to_numpy()).any():
+        dayfirst = _day_first(text[year_last], typed[year_last], spelling.dayfirst)
+        text = text.str.replace(YEAR_LAST, r"\3/\2/\1\4" if dayfirst else r"\3/\1/\2\4", regex=True)
+        text = text.str.replace(r"^((?:69|[7-9]\d)/)", r"19\1", regex=True)  # as POSIX has it
+        text = text.str.replace(r"^(\d\d/)", r"20\1", regex=True)
+    readable = text.str.match(YEAR_FIRST) | text.str.match(MONTH_NAMED)
+    in_words = readable & (text.str.match(MONTH_NAMED) | text.str.contains(r"(?i)\d ?[ap]\.?m"))
+    text = text.where(readable)
+    if in_words.any():
+        text = text.mask(in_words, _words_to_iso(text[in_words]))
+    return _convert(text, "ISO8601", typed, spelling)
+
+
+def _words_to_iso(text: pd.Series) -> Any:
+    """Month names and a.m. or p.m., through pandas' slower, general parser."""
+    from tqdm import tqdm
+
+    def iso(value: str) -> str | None:
+        if "UTC" in value or "GMT" in value:  # GMT+1 means ahead to some, and behind to others
+            return None
+        try:
+            return pd.Timestamp(value).isoformat()
+        except ValueError:
+            return None
+
+    distinct = tqdm(text.unique().tolist(), "Reading dates", delay=3, leave=False)
+    return text.map({value: iso(value) for value in distinct})
+
+
+def _day_first(text: pd.Series, typed: pd.Series, dayfirst: bool | None) -> bool:
+    """Whether 01/02/2024 is in February. Only a day above 12 somewhere can settle that."""
+    if dayfirst is not None:
+        return dayfirst
+    above_12 = r"(?:1[3-9]|[23]\d)[-/.]"
+    day_first = text.str.match(above_12).sum()
+    month_first = text.str.match(rf"\d\d?[-/.]{above_12}").sum()
+    if month_first > day_first:
+        return False
+    # 24/01/31 might begin with its year.
+    unsure = text.str.match(r"\d\d[-/.]\d\d?[-/.](?:0[1-9]|[12]\d|3[01])(?:$|\D)")
+    if day_first == 0:
+        first, second = (text.str.replace(YEAR_LAST, k, regex=True) for k in (r"\1", r"\2"))
+        unsure = first.str.lstrip("0") != second.str.lstrip("0")
+    if unsure.all() or (day_first == 0 and unsure.any()):
+        advice = (
+            "Give dayfirst=True for day, month, year or dayfirst=False for month, day, year. "
+            "For any other order, give time_format=."
+        )
+        _refuse(typed, unsure, "be readable in only one way", advice)
+    return True
+
+
+def _convert(text: pd.Series, form: str, typed: pd.Series, spelling: Spelling) -> pd.DatetimeIndex:
+    """Times in one format. Those with offsets keep theirs if all agree, or else go to UTC."""
+    has_offset = text.str.contains(OFFSET).to_numpy() & (form == "ISO8601")
+    if not has_offset.any():
+        utc = "%z" in form.lower()
+        return pd.DatetimeIndex(pd.to_datetime(text.array, format=form, errors="coerce", utc=utc))
+    try:
+        times = pd.DatetimeIndex(pc.cast(pa.array(text), pa.timestamp("us", "UTC")).to_pandas())
+    except pa.ArrowInvalid:
+        times = pd.to_datetime(text.array, format=form, errors="coerce", utc=True)
+    if (local := ~has_offset & times.notna()).any():
+        if spelling.tz is None:
+            odd = local if local.sum() <= has_offset.sum() else has_offset
+            advice = "Give tz=, the time zone of those that have none."
+            _refuse(typed, odd, "have an offset from UTC in every row or in none", advice)
+        clock = times.tz_localize(None).where(local)
+        return times.where(~local, _in_zone(clock, typed, spelling.tz).tz_convert("UTC"))
+    if times.hasnans:
+        return times
+    endings = text.str.slice(-6).str.replace(r".*Z$", "Z", regex=True).unique()
+    offsets = pd.Index(endings).str.extract(r"(Z|[-+][\d:]+)$", expand=False).unique()
+    zones = {pd.Timestamp(f"2000-01-01T00:00{offset}").tz for offset in offsets}
+    return times.tz_convert(zones.pop() if len(zones) == 1 else "UTC")
+
+
+def _from_numbers(times: np.ndarray, column: pd.Series, spelling: Spelling) -> Any:
+    """Numbers stay numbers, unless they count from 1970 or spell dates, as 20240131 does."""
+    if (infinite := np.isinf(times)).any():
+        _refuse(column, infinite, "be finite")
+    if spelling.unit:
+        microseconds = times * {"s": 1e6, "ms": 1e3, "us": 1, "ns": 1e-3}[spelling.unit]
+        if (far := np.abs(microseconds) > 9e15).any():
+            _refuse(column, far, f"lie within 285 years of 1970 with unit={spelling.unit!r}")
+        return pd.DatetimeIndex(microseconds.round().astype("datetime64[us]"), tz="UTC")
+    low, high = np.fmin.reduce(times, initial=np.inf), np.fmax.reduce(times, initial=-np.inf)
+    for form, scale in ("%Y%m%d", 1), ("%Y%m%d%H%M%S", 1e6):
+        if 1900_00_00 * scale < low <= high < 2100_00_00 * scale and not (times % 1 > 0).any():
+            digits = pd.Series(times).astype("Int64").astype(str)
+            with suppress(ValueError):
+                return pd.DatetimeIndex(pd.to_datetime(digits.array, format=form))
+    return times
+
+
+def _in_zone(times: Any, column: pd.Series, tz: Any) -> pd.DatetimeIndex:
+    """Show times in a zone. Those with no offset are taken to be on its clock."""
+    if not isinstance(times, pd.DatetimeIndex):
+        raise ValueError(
+            f"tz needs dates; got plain numbers in column {column.name!r}. "
+            "If they count from 1970, give unit= too."
+        )
+    if times.tz is not None:
+        return times.tz_convert(tz)
+    local = times.tz_localize(tz, ambiguous=np.ones(len(times), bool), nonexistent="NaT")
+    if (skipped := local.isna() & times.notna()).any():
+        _refuse(column, skipped, f"exist in {tz}", "The clocks went forward then. Is tz right?")
+    if twice := (times.tz_localize(tz, "NaT", "NaT").isna() & times.notna()).sum():
+        warnings.warn(
+            f"{twice:,} of the times came twice in {tz}, as the clocks went back. "
+            "Each is taken to be the earlier.",
+            stacklevel=4,
+        )
+    return local
