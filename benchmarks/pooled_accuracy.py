@@ -69,6 +69,37 @@ def other_movements(N=100):
     return {name: partial(race.reshaped, base, shape, name) for name, shape in shapes.items()}
 
 
+def fresh_models():
+    """Other movements, and other networks beneath them."""
+    rng, T, N = np.random.default_rng(31415), len(race.TIMES), 120
+
+    def network(X, Y, rate):
+        """Positions that stand still, scaled so that an edge has `rate` events on average."""
+        X = X * rate / (X.mean(axis=0) @ Y.mean(axis=(0, 1)))
+        return mt.Model(lambda t: np.broadcast_to(X, (len(t), *X.shape)), Y)
+
+    size = 1 + rng.pareto(1.5, (N, 1))
+    hubs = network(*(size * rng.dirichlet([0.5] * 3, s) for s in (N, (2, N))), rate=5)
+    home = np.eye(4)[np.arange(N) % 4] + 0.02
+    islands = network(home, home * rng.uniform(0.5, 1.5, (3, N, 1)), rate=10)
+    mixed = network(rng.gamma(2, size=(N, 2)), rng.gamma(1, size=(8, N, 2)), rate=3)
+    u, v, w = rng.random((3, N, 1))
+    phases = rng.uniform(0, 2 * np.pi, (N, 2))
+    peaks = rng.uniform(0.2, 0.8, 4) + 0.1 * u
+    spikes = np.where(rng.random((M, N, 1)) < 0.01, 15, 1).repeat(T // M, axis=0)
+    beats = rng.gamma(2, 0.5, (6, 3))[rng.integers(6, size=20)].repeat(T // 20, axis=0)
+    shapes = {
+        "hubs, growing or dying": (hubs, lambda t: np.exp(5 * (u - 0.5) * (t - 0.5))),
+        "hubs, with outages": (hubs, lambda t: np.abs(t - v) > 0.02 + 0.08 * w),
+        "hubs, six regimes": (hubs, lambda t: beats[:, None] ** (0.5 + u)),
+        "islands, an epidemic each": (islands, lambda t: 0.2 + 3 / np.cosh(20 * (t - peaks))),
+        "islands, working shifts": (islands, lambda t: 0.1 + 2 * ((5 * t + v) % 1 < 0.4)),
+        "8 layers, damped swings": (mixed, lambda t: 1 + np.sin(30 * t + phases) / np.exp(3 * t)),
+        "8 layers, one-bin spikes": (mixed, lambda t: spikes),
+    }
+    return {name: partial(race.reshaped, *pair, name) for name, pair in shapes.items()}
+
+
 def coverage(fit, model):
     """The share of the truth in the 95% bands for X's coordinates, and in the regions for Y."""
     fit = mt.align(fit, model, on="Y")

@@ -129,7 +129,7 @@ def _project(
         values[..., nodes], noise[..., nodes] = (x.transpose(1, 2, 0) for x in (movement, variance))
     # The covariance behind `root` counts one event more than these.
     one_event = np.maximum(1 - noise.sum(axis=0, dtype=float), 1e-7).astype(np.float32)
-    return Series(values, np.abs(noise, out=noise), one_event, np.float32(shares[..., None]))
+    return Series(values, np.abs(noise, out=noise), one_event, shares[..., None].astype(np.float32))
 
 
 def _own_axes(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
