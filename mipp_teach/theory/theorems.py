@@ -7,25 +7,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import chdtri
 
-from . import accuracy, arguments
-from .alignment import align
-from .embedding import Embedding
-from .model import Model
-
-__all__ = [
-    "Moments",
-    "clt_covariances",
-    "covered",
-    "exponents",
-    "moments",
-    "noise_size",
-    "predicted_errors",
-    "rates",
-    "region_radius",
-    "signal_ratio",
-    "studentise",
-    "studentised_residuals",
-]
+from .. import accuracy, arguments
+from ..alignment import align
+from ..embedding import Embedding
+from ..model import Model
 
 FORMS = ("corrected", "printed", "without_M", "swapped")
 
