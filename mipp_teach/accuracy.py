@@ -1,6 +1,6 @@
 """How far a fit is from a known model: the errors of Theorem 1, split as in equation 3.2."""
 
-from functools import lru_cache
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from .embedding import Embedding
 from .model import Model
 
 NUDGE = 1e-12  # a step to one side of a bin's edge, or of a jump
+_last_truth: WeakKeyDictionary[Curves, tuple] = WeakKeyDictionary()
 
 
 def two_to_infinity(A: np.ndarray) -> float:
@@ -62,8 +63,15 @@ def bias(model: Model, M: int) -> dict[str, float]:
     return {"bias_max": bias_max, "bias_rms": bias_rms}
 
 
-@lru_cache(maxsize=2)  # the replicates of a study share it
-def _truth(
+def _truth(X: Curves, bin_edges: tuple[float, ...]) -> tuple:
+    """`_on_a_grid`, remembered while the model lives, as a study's replicates all need it."""
+    last = _last_truth.get(X)
+    if last is None or last[0] != bin_edges:
+        last = _last_truth[X] = bin_edges, _on_a_grid(X, bin_edges)
+    return last[1]
+
+
+def _on_a_grid(
     X: Curves, bin_edges: tuple[float, ...]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, float]:
     """X̃; X on a grid of times, and the bin of each; and the bias in both norms.

@@ -16,10 +16,14 @@ import numpy as np
 from .cell_sums import CellSums, pairs, symmetric
 from .histograms import Histogram
 from .noise_feedback import Feedback, feedback
+from .products import ScaledMatrix
 from .solver import truncated_svd
 
 MOST_LOOP = 0.5  # with more feedback than this, regions no longer hold their level
+EDGE_MARGIN = 1.02  # as the edge of the noise is only estimated
 MOST_LEVERAGE = 0.9
+IMAGINARY_EVENTS = 1.25  # in each row, for each dimension
+KRYLOV_STEPS = 12
 NEXT_DIMENSIONS = 3  # how many dimensions past d may mix with those kept
 TURN_MARGIN = 2.0  # on an angle's standard deviation, as the gap it rests on is itself noisy
 
@@ -66,14 +70,14 @@ class Sandwich:
         """Σ_j (variance of cell j) v_j v_jᵀ for each row, as upper triangles.
 
         A fit leans towards cells of high leverage and hides their noise, so their residuals are
-        scaled up, and backed by the Poisson variance of their count plus one. The leverages add
-        up to d, so every row gains d imaginary events, and a silent one still has a region.
+        scaled up, and backed by the Poisson variance of a slightly raised count. The leverages add
+        up to d, so every row gains a few imaginary events, and a silent one still has a region.
         """
         own, across = (self._leverage(name) for name in (side, other))
         products = pairs(self._vectors(other))
         filling = self._sums.squared_residuals(products / (1 - across) ** 2, side) / (1 - own)
-        dispersion = self._noise[2]
-        return filling + self._sums.poisson_variances(dispersion * across * products, side, extra=1)
+        weights = self._noise[2] * across * products
+        return filling + self._sums.poisson_variances(weights, side, extra=IMAGINARY_EVENTS)
 
     @cached_property
     def _noise(self) -> tuple[np.ndarray, np.ndarray, float]:
@@ -105,7 +109,7 @@ class Sandwich:
         burst = (1 - 1 / dispersion) * self._values**2 * np.sum(U**4, axis=0) * np.sum(V**4, axis=0)
         lowered = self._values - np.sqrt(luck + 4 * burst)
         for clear, value in enumerate(lowered):
-            if value > 0 and feedback(rows, columns, value).loop < MOST_LOOP:
+            if self._stands_clear(value):
                 continue
             raise NoErrorBars(
                 f"No error bars for d = {len(lowered)}: the singular value of dimension "
@@ -124,9 +128,11 @@ class Sandwich:
         """
         d, hist = len(self._values), self.hist
         rank = min(d + NEXT_DIMENSIONS, *hist.counts.shape)
+        # Turning towards mere noise is what the gains describe. A rough look often settles that.
+        if len(self._sums.Y) > 200 + d and not self._stands_clear(self._rough_next_value()):
+            return {"X": np.zeros(d), "Y": np.zeros(d)}
         U, values, V = truncated_svd(hist.counts, rank, row_scale=hist.row_scale)
-        # Turning towards mere noise is what the gains describe.
-        real = [l for l in range(d, rank) if feedback(*self._noise[:2], values[l]).loop < MOST_LOOP]
+        real = [l for l in range(d, rank) if self._stands_clear(values[l])]
         noise = self._noise[2] * (U**2).T @ self._sums.poisson_variances(V**2, "X")
         kept, left = values[:d], values[real, None]
         gaps = np.maximum(kept * (kept**2 - left**2), 1e-12 * kept**3)
@@ -138,6 +144,21 @@ class Sandwich:
             # A turn adds the other dimension in proportion to the angle, and loses its square.
             mixing[side] = vectors[:, real] ** 2 @ turned + vectors[:, :d] ** 2 * (turned**2).sum(0)
         return mixing
+
+    def _stands_clear(self, value: float) -> bool:
+        return value > 0 and feedback(*self._noise[:2], value / EDGE_MARGIN).loop < MOST_LOOP
+
+    def _rough_next_value(self) -> float:
+        """σ_(d+1), to about 1%. Among the close values of noise, exactness is slow."""
+        V, hist = self._vectors("Y"), self.hist
+        A = ScaledMatrix(hist.counts, hist.row_scale, np.ones(len(V)), map)
+        krylov = [np.random.default_rng(0).normal(size=len(V))]
+        basis = V
+        for _ in range(KRYLOV_STEPS):
+            basis = np.linalg.qr(np.c_[basis, krylov[-1]])[0]
+            krylov.append(A.gram(basis[:, -1:].T)[0])
+        small = np.array(krylov[1:]) @ basis[:, -KRYLOV_STEPS:]
+        return float(np.sqrt(np.linalg.norm(small, 2)))
 
     @cached_property
     def _sums(self) -> CellSums:

@@ -152,6 +152,9 @@ def coverage(fit: Embedding, model: Model, *, level: float = 0.95) -> dict[str, 
     `X_theory` and `Y_theory` use the covariances of Theorem 2, corrected. `X_data` and `Y_data`
     use the fit's own, and are NaN where it declines to give them.
     """
+    arguments.instance("fit", fit, Embedding, "duase")
+    if not np.allclose(fit.histogram.shares, 1 / fit.histogram.M):
+        raise ValueError("fit must have equal bins, as Theorem 2 does; got unequal ones.")
     shares = {}
     covariances = theory.clt_covariances(model, fit.histogram.M)
     for side, cov in zip("XY", covariances, strict=True):
@@ -184,7 +187,7 @@ class Slope:
     high: float
 
     def __repr__(self) -> str:
-        return f"{self.value:+.2f} (95% interval {self.low:+.2f} to {self.high:+.2f})"
+        return f"{self.value:+z.2f} (95% interval {self.low:+z.2f} to {self.high:+z.2f})"
 
 
 def slope(table: pd.DataFrame, x: str, y: str) -> Slope:

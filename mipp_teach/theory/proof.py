@@ -98,7 +98,7 @@ def counterexample(N: int) -> Model:
     It has d = 1 and one layer. Every position is 1, except X_0(t) = 2 + sin(√N t). One node in N
     hardly turns the span of X(t), so K₁ stays near 1 and K₂ falls to 0, however fast it shakes.
     """
-    N = arguments.integer("N", N, low=2, high=100_000)
+    N = arguments.integer("N", N, low=2, high=30_000)
     first = (np.arange(N) == 0)[:, None] * 1.0
     X = Waves(1 + first, first, np.sqrt(N) / (2 * np.pi), 0)
     return Model(X, np.ones((1, N, 1)), name="One restless node")

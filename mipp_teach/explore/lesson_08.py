@@ -1,0 +1,143 @@
+"""Lesson 8: do the regions hold the truth as often as they promise?"""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from .. import alignment, embedding, models, theory
+from ..covariance import NoErrorBars
+from ..model import Model
+from ..plots.style import COLOURS, TRUTH, group_style, key
+from ..plots.uncertainty import ellipse_outline
+from .explorer import Explorer, slider
+from .lesson_06 import blocks, legend_above
+
+__all__ = ["coverage", "pile_up"]
+
+BATCH = 25
+LEVELS = np.r_[0.02, np.arange(1, 20) / 20, 0.99]
+
+
+@lru_cache(maxsize=8)
+def _curves(N: int) -> Model:
+    return models.random_curves(N, L=2, d=2, rng=0)
+
+
+def _batch(N: int, M: int, seed: int) -> np.ndarray:
+    """The errors of X in bin 0 and of Y in layer 0, over fresh fits: (BATCH, 2, N, 2)."""
+    model, errors = _curves(N), []
+    truth = model.bin_averages(M)[0], model.Y[0]
+    for stream in np.random.default_rng(seed).spawn(BATCH):
+        fit = alignment.align(embedding.duase(model.sample_histogram(M, rng=stream), 2), model)
+        errors.append([fit.X[0] - truth[0], fit.Y[0] - truth[1]])
+    return np.array(errors)
+
+
+def pile_up() -> Explorer:
+    """Simulate the whole network again and again, and follow the error of one node."""
+    piles: dict[tuple[int, int], dict[int, np.ndarray]] = {}
+
+    def setup(figure: Figure) -> Any:
+        axes = figure.subplots(1, 2)
+        for ax, title in zip(axes, ["X in bin 0", "Y in layer 0"], strict=True):
+            ax.set(xlabel="dimension 1", ylabel="dimension 2", title=f"Error of {title}", aspect=1)
+            ax.yaxis.set_major_formatter("{x:5.1f}")
+            ax.locator_params(steps=[1, 2, 5])
+        keys = [key("inside", ms=4, **group_style(0)), key("outside", ms=4, **group_style(1))]
+        keys += [key("95% region, corrected", color=TRUTH, ls="-")]
+        legend_above(figure, [*keys, key("as printed", color=COLOURS[5], ls="--")])
+        return axes
+
+    def draw(axes: Any, seed: int, node: int, N: int, M: int) -> str:
+        pile = piles.setdefault((N, M), {})
+        if seed not in pile:
+            pile[seed] = _batch(N, M, seed)
+        errors = np.concatenate(list(pile.values()))[:, :, node]
+        # Each node has its own scale, which holds still as N and M change.
+        for ax, usual in zip(axes, theory.clt_covariances(_curves(50), 6), strict=True):
+            reach = 4 * np.sqrt(usual[0, node].diagonal().max())
+            ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
+        counts = {}
+        for form, look in (
+            ("corrected", {"color": TRUTH}),
+            ("printed", {"color": COLOURS[5], "ls": "--"}),
+        ):
+            cov = np.array([c[0, node] for c in theory.clt_covariances(_curves(N), M, form=form)])
+            lengths = np.linalg.norm(theory.studentise(errors, cov), axis=-1)
+            counts[form] = lengths <= theory.region_radius(2)
+            for ax, outline in zip(axes, ellipse_outline(np.zeros(2), cov), strict=True):
+                ax.plot(*outline.T, zorder=3, **look)
+        for k, (ax, inside) in enumerate(zip(axes, counts["corrected"].T, strict=True)):
+            ax.plot(*errors[inside, k].T, ls="", ms=4, alpha=0.7, mew=0, **group_style(0))
+            ax.plot(*errors[~inside, k].T, ls="", ms=4, **group_style(1))
+        right, printed = (inside.mean(axis=0) for inside in counts.values())
+        return (
+            f"Of {len(errors)} replicates, the corrected region holds {right[0]:.0%} for X and "
+            f"{right[1]:.0%} for Y. As printed: {printed[0]:.0%} and {printed[1]:.0%}."
+        )
+
+    return Explorer(
+        "one node's errors pile up inside an ellipse",
+        alt="One node's errors fill the corrected ellipse, and spill out of the printed one.",
+        controls={
+            "node": slider("node", range(20), 1),
+            "N": slider("nodes N", range(40, 101, 10), 50),
+            "M": slider("bins M", range(2, 11), 6),
+        },
+        setup=setup,
+        draw=draw,
+        button=f"{BATCH} more replicates",
+    )
+
+
+def coverage() -> Explorer:
+    """The share of true positions inside their regions, against the share that is promised."""
+    names = {"corrected": "Theorem 2, corrected", "printed": "as printed", "data": "from the data"}
+
+    def setup(figure: Figure) -> Any:
+        axes = figure.subplots(1, 2, sharey=True)
+        for ax, title in zip(axes, ["Regions for X", "Regions for Y"], strict=True):
+            ax.plot([0, 100], [0, 100], color=TRUTH, lw=1)
+            ax.set(xlim=(0, 102), ylim=(-2, 102), xlabel="promised (%)", title=title)
+        axes[0].set_ylabel("covered (%)")
+        keys = [key(name, ls="-", **group_style(k)) for k, name in enumerate(names.values())]
+        legend_above(figure, keys)
+        return axes
+
+    def draw(axes: Any, seed: int, N: int, M: int, L: int, d: int) -> str:
+        model = blocks(N, L, d)
+        fit = embedding.duase(model.sample_histogram(M, rng=seed), d)
+        words = []
+        for k, form in enumerate(names):
+            covs = (None, None) if form == "data" else theory.clt_covariances(model, M, form=form)
+            try:
+                both = [
+                    theory.studentised_residuals(fit, model, side, cov=cov)
+                    for side, cov in zip("XY", covs, strict=True)
+                ]
+            except NoErrorBars:
+                words.append("the data give none, as a dimension is lost in the noise")
+                continue
+            for ax, z in zip(axes, both, strict=True):
+                shares = [100 * theory.covered(z, level=level) for level in LEVELS]
+                ax.plot(100 * LEVELS, shares, ms=4, lw=1, **group_style(k))
+            words.append(f"{form} {theory.covered(both[0]):.0%} and {theory.covered(both[1]):.0%}")
+        return (
+            f"Signal ratio {theory.signal_ratio(model, M):.1f}. "
+            f"95% regions for X and Y: {'; '.join(words)}."
+        )
+
+    return Explorer(
+        "promised against actual coverage",
+        alt="Actual against promised coverage. Only the printed form is far from the diagonal.",
+        controls={
+            "N": slider("nodes N", [10, 15, 20, 30, 45, 70, 100, 150], 70),
+            "M": slider("bins M", [1, 2, 3, 4, 6, 8, 12, 16, 24, 32], 6),
+            "L": slider("layers L", range(1, 5), 3),
+            "d": slider("dimensions d", range(1, 6), 2),
+        },
+        setup=setup,
+        draw=draw,
+    )

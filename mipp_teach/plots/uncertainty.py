@@ -1,0 +1,112 @@
+"""Error bars on an embedding: ellipses in a plane, and bands through time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from .. import arguments
+from ..embedding import Embedding
+from ..model import Model
+from ..theory import region_radius
+from .style import TRUTH, as_text, group_style, key, legend_beside, new_axes, time_axis
+
+__all__ = ["bands", "ellipse_outline", "ellipses"]
+
+
+def ellipse_outline(centre: np.ndarray, cov: np.ndarray, *, level: float = 0.95) -> np.ndarray:
+    """Points (..., 65, 2) round each region, from centres (..., 2) and covariances (..., 2, 2)."""
+    angles = np.linspace(0, 2 * np.pi, 65)
+    circle = region_radius(2, level) * np.stack([np.cos(angles), np.sin(angles)], axis=-1)
+    values, vectors = np.linalg.eigh(cov)
+    half_axes = vectors * np.sqrt(np.maximum(values, 0))[..., None, :]
+    return np.asarray(centre)[..., None, :] + circle @ half_axes.mT
+
+
+def ellipses(
+    fit: Embedding,
+    nodes: Sequence[Any] | None = None,
+    *,
+    layer: Any = None,
+    dims: tuple[int, int] = (0, 1),
+    level: float = 0.95,
+    ax: Axes | None = None,
+) -> Axes:
+    """Confidence regions from the fit's own covariances, in the plane of two dimensions.
+
+    Parameters
+    ----------
+    nodes : names, optional
+        By default, the three busiest sources.
+    layer : name, optional
+        Draws Y in that layer. By default we draw X, with an ellipse for each bin.
+    ax : Axes, optional
+        Pass those of `trajectories`, or a panel of `positions`, to draw on top of it. A title
+        and a legend that are already there are kept.
+    """
+    shown = _chosen(fit, nodes)
+    if fit.d < 2:
+        raise ValueError("fit must have d of at least 2 for an ellipse; got d = 1. Use bands.")
+    plane = [arguments.integer("dims", k, low=0, high=fit.d - 1) for k in dims]
+    if layer is None:
+        side, centres, cov = "X", fit.X, fit.cov_X()
+    else:
+        block = [arguments.position("layer", layer, fit.layers)]
+        side, centres, cov = "Y", fit.Y[block], fit.cov_Y()[block]
+    ax, keys = new_axes(ax, size=(6.5, 4.5)), []
+    for k, i in enumerate(shown):
+        points, style = centres[:, i][:, plane], group_style(k)
+        outlines = ellipse_outline(points, cov[:, i][:, plane][:, :, plane], level=level)
+        broken = np.pad(outlines, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
+        ax.plot(*broken.reshape(-1, 2).T, color=style["color"], lw=1, zorder=3)
+        keys += ax.plot(*points.T, ls="", ms=4, zorder=3, label=as_text(fit.nodes[i]), **style)
+    if not ax.get_title():
+        ax.set_title(f"Where could each node be? ({100 * level:g}% regions)")
+        ax.set(xlabel=f"{side}, dimension {dims[0] + 1}", ylabel=f"{side}, dimension {dims[1] + 1}")
+        legend_beside(ax, keys)
+    return ax
+
+
+def bands(
+    fit: Embedding,
+    nodes: Sequence[Any] | None = None,
+    *,
+    model: Model | None = None,
+    dim: int = 0,
+    level: float = 0.95,
+    ax: Axes | None = None,
+) -> Axes:
+    """One coordinate of X through time, with a confidence interval in each bin.
+
+    Each interval is for that bin's average position, and holds by itself: over many bins, some
+    will miss. `model` adds the true averages in black, so align the fit first. `nodes` is as in
+    `ellipses`.
+    """
+    shown = _chosen(fit, nodes)
+    dim = arguments.integer("dim", dim, low=0, high=fit.d - 1)
+    margins = region_radius(1, level) * np.sqrt(fit.cov_X()[:, shown, dim, dim])
+    ax, keys = new_axes(ax, size=(9, 3.6)), []
+    steps = np.r_[: len(fit.X), -1]  # the last value again, to reach the last edge
+    for k, i in enumerate(shown):
+        values, margin, colour = fit.X[steps, i, dim], margins[steps, k], group_style(k)["color"]
+        look: dict[str, Any] = {"step": "post", "color": colour, "alpha": 0.25, "lw": 0}
+        ax.fill_between(fit.edges, values - margin, values + margin, **look)
+        keys += ax.step(fit.edges, values, where="post", color=colour, label=as_text(fit.nodes[i]))
+    if model is not None:
+        truth = model.X.averages(np.r_[0, fit.histogram.shares.cumsum()])[steps][:, shown, dim]
+        ax.step(fit.edges, truth, where="post", color=TRUTH, lw=1, ls="--")
+        keys.append(key("truth", color=TRUTH, lw=1, ls="--"))
+    time_axis(ax, fit.edges)
+    ax.set_ylabel(f"X, dimension {dim + 1}")
+    ax.set_title(f"Which movements stand out from the noise? ({100 * level:g}% bands)")
+    legend_beside(ax, keys)
+    return ax
+
+
+def _chosen(fit: Embedding, nodes: Sequence[Any] | None) -> list[int]:
+    arguments.instance("fit", fit, Embedding, "duase")
+    if nodes is None:
+        return np.argsort(-fit.X.sum(axis=0) @ fit.Y.sum(axis=(0, 1)), kind="stable")[:3].tolist()
+    names = [nodes] if np.ndim(nodes) == 0 else nodes
+    return [arguments.position("node", node, fit.nodes) for node in names]

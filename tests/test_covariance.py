@@ -1,0 +1,170 @@
+"""Error bars from the data: a 95% region that is returned must cover 90% to 98%."""
+
+import tracemalloc
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import sparse, stats
+
+import mipp_teach as mt
+from mipp_teach import models
+from mipp_teach.cell_sums import CellSums
+from mipp_teach.covariance import NoErrorBars
+from mipp_teach.thinning import split
+
+
+def inside(errors, cov):
+    distances = np.sum(errors * np.linalg.solve(cov, errors[..., None])[..., 0], axis=-1)
+    return distances <= stats.chi2.ppf(0.95, errors.shape[-1])
+
+
+def coverages(model, histograms):
+    """For X and Y, in the frames matched on X and on Y."""
+    shares = []
+    for hist in histograms:
+        fit, X = mt.duase(hist, model.d), model.X.averages(hist.edges)
+        for aligned in mt.align(fit, model), mt.align(fit, model, on="Y"):
+            shares.append(inside(aligned.X - X, aligned.cov_X()).mean())
+            shares.append(inside(aligned.Y - model.Y, aligned.cov_Y()).mean())
+    return np.reshape(shares, (-1, 4)).mean(axis=0)
+
+
+def assert_honest(model, histograms):
+    shares = coverages(model, histograms)
+    assert shares.min() >= 0.90 and shares.max() <= 0.98, shares
+
+
+def draws(model, M, count):
+    return (model.sample_histogram(M, rng=seed) for seed in range(count))
+
+
+@pytest.mark.parametrize(
+    "N, M", [(100, 10), (200, 10), (200, 25), (200, 50), (500, 10), (500, 25), (500, 50)]
+)
+def test_the_papers_settings(N, M):
+    model = models.smooth_blocks(N)
+    assert_honest(model, draws(model, M, 1 if N == 500 else 3))
+
+
+@pytest.mark.parametrize("M", [25, 50])
+def test_the_papers_two_settings_at_the_noise_are_refused_with_a_way_out(M):
+    hist = models.smooth_blocks(100).sample_histogram(M, rng=0)
+    for method in "cov_X", "cov_Y":
+        with pytest.raises(NoErrorBars, match="dimension 2 .* noise.* d = 1, or with fewer bins"):
+            getattr(mt.duase(hist, 2), method)()
+    assert np.isfinite(mt.duase(hist, 1).cov_Y()).all()
+
+
+@pytest.mark.parametrize("family", [models.random_blocks, models.random_curves])
+@pytest.mark.parametrize(
+    "N, M, L, d, rate",
+    [
+        (80, 8, 3, 1, 20),
+        (80, 8, 3, 6, 20),
+        (40, 1, 2, 2, 20),
+        (60, 30, 1, 3, 20),
+        (250, 8, 2, 2, 0.5),
+    ],
+)
+def test_the_random_models(family, N, M, L, d, rate):
+    model = family(N, L, d, rate=rate, rng=3)
+    assert_honest(model, draws(model, M, 5))
+
+
+def gamma_mixed(rng, mean):
+    return rng.negative_binomial(2, 2 / (2 + mean))
+
+
+@pytest.mark.parametrize("draw", [gamma_mixed, lambda rng, mean: 4 * rng.poisson(mean / 4)])
+def test_overdispersed_counts(draw):
+    model, rng = models.random_curves(100, rng=3), np.random.default_rng(0)
+    hist, mean = model.sample_histogram(6, rng=0), model.mean_unfolded(6) / 6
+    noisy = [replace(hist, counts=draw(rng, mean)) for _ in range(4)]
+    assert_honest(model, noisy)
+    assert mt.studies.coverage(mt.duase(noisy[0], 2), model)["X_theory"] < 0.75
+    for hist in noisy:
+        with pytest.raises(NoErrorBars, match="d = 2, or"):
+            mt.duase(hist, 3).cov_X()
+
+
+def test_a_short_bin_has_wider_regions_that_still_hold():
+    model = models.random_blocks(100, rng=3)
+    histograms = [hist.merged(8) for hist in draws(model, 17, 6)]
+    assert_honest(model, histograms)
+    fits = [mt.align(mt.duase(hist, 2), model) for hist in histograms]
+    last = model.bin_averages(17)[-1]
+    assert 0.9 <= np.mean([inside(f.X[-1] - last, f.cov_X()[-1]) for f in fits]) <= 0.98
+
+
+@pytest.mark.parametrize("family", [models.random_blocks, models.random_curves])
+@pytest.mark.parametrize("N, rate", [(15, 20), (100, 20), (400, 0.3)])
+def test_a_dimension_of_pure_noise_is_refused(family, N, rate):
+    for hist in draws(family(N, rate=rate, rng=3), 4, 4):
+        with pytest.raises(NoErrorBars, match="dimension 3"):
+            mt.duase(hist, 4).cov_Y()
+
+
+def test_silent_and_quiet_nodes_get_regions_that_are_not_too_small():
+    sizes = np.r_[np.zeros(5), np.geomspace(0.001, 1, 145)]
+    places = sizes[:, None] * np.array([[3, 0.5], [0.5, 3]])[np.arange(150) % 2]
+    model = mt.Model(lambda t: np.tile(places, (len(t), 1, 1)), [places])
+    hits = []
+    for hist in draws(model, 3, 20):
+        fit = mt.align(mt.duase(hist, 2), model)
+        assert np.linalg.eigvalsh(fit.cov_X()).min() > 0 < np.linalg.eigvalsh(fit.cov_Y()).min()
+        hits.append(inside(fit.X - places, fit.cov_X()))
+    assert np.reshape(hits, (-1, 10, 15)).mean(axis=(0, 2)).min() >= 0.9  # by tenths of size
+
+
+@pytest.mark.parametrize("d", [2, 5, 10])  # at 5, the next singular value is within 3%
+def test_two_halves_of_the_flights_agree_within_their_regions(d):
+    hist = mt.histogram(mt.datasets.us_flights(), width="1D")
+    halves = [mt.duase(half, d) for half in split(hist, held_out=0.5, rng=0)]
+    for side in "XY":
+        A, B = (getattr(fit, side).reshape(-1, d) for fit in halves)
+        cov_A, cov_B = (getattr(fit, f"cov_{side}")().reshape(-1, d, d) for fit in halves)
+        W = np.linalg.lstsq(A, B)[0]
+        hits = inside(B - A @ W, cov_B + W.T @ cov_A @ W)
+        hubs = np.argsort(-np.linalg.norm(A, axis=1))[: len(A) // 10]
+        assert min(hits.mean(), hits[hubs].mean()) >= 0.9
+
+
+@given(st.integers(1, 4), st.integers(1, 3), st.integers(1, 3), st.booleans(), st.integers(0, 99))
+def test_the_sums_equal_those_over_every_cell(M, L, d, stored_sparsely, seed):
+    rng = np.random.default_rng(seed)
+    hist = mt.Histogram.from_counts(rng.poisson(2, (M + 1, L, 5, 5)))
+    counts, edges = hist.counts, np.r_[0, np.sort(rng.random(M)), 1]
+    hist = replace(
+        hist, edges=edges, counts=sparse.csr_array(counts) if stored_sparsely else counts
+    )
+    fit, scale = mt.duase(hist, d), hist.row_scale[:, None]
+    X, Y = fit.X.reshape(-1, d), fit.Y.reshape(-1, d)
+    sums, residuals = CellSums(hist, X, Y), counts * scale - X @ Y.T
+    for side, weights, turn in ("X", Y**2, np.asarray), ("Y", X**2, np.transpose):
+        squares, poisson = turn(residuals**2), turn(scale**2 * (counts + 1))
+        np.testing.assert_allclose(sums.squared_residuals(weights, side), squares @ weights, 1e-5)
+        np.testing.assert_allclose(sums.poisson_variances(weights, side, 1), poisson @ weights)
+    expected = np.sum(residuals[5:] * residuals[:-5])
+    assert sums.persistence() == pytest.approx(expected, abs=1e-6 * np.sum(residuals**2))
+
+
+def test_sparse_counts_are_never_made_dense():
+    fit = mt.duase(models.random_blocks(4000, rate=0.02, rng=0).sample_histogram(4, rng=0), 2)
+    tracemalloc.start()
+    fit.cov_X(), fit.cov_Y()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 80 * fit.histogram.counts.nnz < np.prod(fit.histogram.counts.shape)
+
+
+@pytest.mark.parametrize("counts", [np.full((1, 1, 1, 1), 400), np.full((3, 2, 4, 4), 10**12)])
+def test_an_exact_fit_falls_back_on_the_poisson_variance(counts):
+    hist = mt.Histogram.from_counts(counts)
+    fit = mt.duase(hist, 1)
+    assert (fit.cov_X() > 0).all() and (fit.cov_Y() > 0).all()
+    if hist.N > 1:
+        with pytest.raises(NoErrorBars):
+            mt.duase(hist, 2).cov_X()
