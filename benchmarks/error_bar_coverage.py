@@ -12,7 +12,7 @@ import pandas as pd
 from sklearn.decomposition import NMF
 
 import mipp_teach as mt
-from mipp_teach import models, theory
+from mipp_teach import models, self_exciting, theory
 from mipp_teach.covariance import NoErrorBars
 
 REPLICATES, SEED = 20, 2024
@@ -47,6 +47,17 @@ def overdispersed(name: str, draw: Callable[..., np.ndarray]) -> None:
     fits = (mt.duase(replace(hist, counts=draw(rng, mean)), 2) for _ in range(REPLICATES))
     table = pd.DataFrame(measure(fit, model) for fit in fits)
     report(name, table.assign(signal_ratio=theory.signal_ratio(model, 10)))
+
+
+def echoes(excitation: float, delay: float) -> None:
+    """Echoes delay and smooth X, so only Y keeps its truth."""
+    model, shares = models.random_curves(100, rng=SEED), []
+    for stream in np.random.default_rng(SEED).spawn(REPLICATES):
+        events = self_exciting.sample_events(model, excitation=excitation, delay=delay, rng=stream)
+        shares.append(mt.studies.coverage(mt.duase(mt.histogram(events, 20), 2), model))
+    table = pd.DataFrame(shares)
+    cells = f"{table.Y_data.count()} | {100 * table.Y_data.mean():.1f}"
+    print(f"| {excitation} | {delay} | {cells} | {100 * table.Y_theory.mean():.1f} |", flush=True)
 
 
 def flights(d: int) -> None:
@@ -88,6 +99,9 @@ if __name__ == "__main__":
         study(f"about {events} events a row", sparse_family, N=300, M=10)
     overdispersed("events in threes", lambda rng, mean: 3 * rng.poisson(mean / 3))
     overdispersed("geometric counts", lambda rng, mean: rng.geometric(1 / (1 + mean)) - 1)
+    print("\n| excitation | delay | returned | Y | Y, theorem |")
+    for excitation, delay in (0.5, 0.001), (0.5, 0.05), (0.8, 0.02):
+        echoes(excitation, delay)
     print("\n| mean | d | returned | X | X, busiest | Y | Y, busiest |")
     for d in 2, 5, 10:
         flights(d)

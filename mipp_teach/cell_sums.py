@@ -63,18 +63,18 @@ class CellSums:
         sums += extra * weights.sum(axis=0)
         return squares * sums if side == "X" else sums
 
-    def persistence(self) -> float:
-        """The sum of each residual times that of the same edge in the next bin.
+    def persistence(self, lag: int) -> float:
+        """The sum of each residual times that of the same edge, `lag` bins later.
 
         X and Y must be least-squares fits to each other, as they are in DUASE.
         """
-        counts, N, scale = self.hist.counts, self.hist.N, self.hist.row_scale
+        counts, step, scale = self.hist.counts, lag * self.hist.N, self.hist.row_scale
         if sparse.issparse(counts):
-            products = (counts[N:].astype(float) * counts[:-N]).sum(axis=1)
+            products = (counts[step:].astype(float) * counts[:-step]).sum(axis=1)
         else:
-            products = np.einsum("ij,ij->i", counts[N:], counts[:-N], dtype=float)
-        fitted = np.sum((self.X[N:] @ (self.Y.T @ self.Y)) * self.X[:-N])
-        return float(products @ (scale[N:] * scale[:-N]) - fitted)
+            products = np.einsum("ij,ij->i", counts[step:], counts[:-step], dtype=float)
+        fitted = np.sum((self.X[step:] @ (self.Y.T @ self.Y)) * self.X[:-step])
+        return float(products @ (scale[step:] * scale[:-step]) - fitted)
 
     @cached_property
     def _mending(self) -> Counts:

@@ -15,6 +15,7 @@ import numpy as np
 
 from .cell_sums import CellSums, pairs, symmetric
 from .histograms import Histogram
+from .noise import Noise, measure_noise
 from .noise_feedback import Feedback, feedback
 from .products import ScaledMatrix
 from .solver import truncated_svd
@@ -76,32 +77,19 @@ class Sandwich:
         own, across = (self._leverage(name) for name in (side, other))
         products = pairs(self._vectors(other))
         filling = self._sums.squared_residuals(products / (1 - across) ** 2, side) / (1 - own)
-        weights = self._noise[2] * across * products
-        return filling + self._sums.poisson_variances(weights, side, extra=IMAGINARY_EVENTS)
+        burst = self._noise.dispersion  # events that come in bursts are imagined in bursts
+        weights = burst * across * products
+        filling += self._sums.poisson_variances(weights, side, extra=burst * IMAGINARY_EVENTS)
+        return filling * self._noise.echo if side == "Y" else filling  # a column spans the bins
 
     @cached_property
-    def _noise(self) -> tuple[np.ndarray, np.ndarray, float]:
-        """The total variance in each row and in each column, and its ratio to the Poisson one.
-
-        What the residuals repeat from one bin to the next is structure left out, and not noise.
-        """
-        n, p = self.hist.counts.shape
-        squares, poisson = (
-            [total(np.ones((p, 1)), "X")[:, 0], total(np.ones((n, 1)), "Y")[:, 0]]
-            for total in (self._sums.squared_residuals, self._sums.poisson_variances)
-        )
-        repeated = self._sums.persistence() * self.hist.M / max(self.hist.M - 1, 1)
-        fresh = 1 - np.clip(repeated / max(squares[0].sum(), 1.0), 0, 1)
-        rows, columns = (
-            np.maximum(fresh * seen / (1 - self._leverage(side)[:, 0]), least)
-            for side, seen, least in zip("XY", squares, poisson, strict=True)
-        )
-        return rows, columns, max(1.0, fresh * squares[0].sum() / poisson[0].sum())
+    def _noise(self) -> Noise:
+        return measure_noise(self._sums, [self._leverage(side) for side in "XY"])
 
     @cached_property
     def _feedback(self) -> list[Feedback]:
         """The feedback in each dimension. Refuses if one of them is lost in the noise."""
-        rows, columns, dispersion = self._noise
+        rows, columns, dispersion = self._noise.rows, self._noise.columns, self._noise.dispersion
         # A lucky draw can lift a singular value, so judge it from one standard error lower. In
         # overdispersed counts, a dimension that rests on a few cells may be a single burst.
         U, V = self._vectors("X"), self._vectors("Y")
@@ -133,7 +121,7 @@ class Sandwich:
             return {"X": np.zeros(d), "Y": np.zeros(d)}
         U, values, V = truncated_svd(hist.counts, rank, row_scale=hist.row_scale)
         real = [l for l in range(d, rank) if self._stands_clear(values[l])]
-        noise = self._noise[2] * (U**2).T @ self._sums.poisson_variances(V**2, "X")
+        noise = self._noise.dispersion * (U**2).T @ self._sums.poisson_variances(V**2, "X")
         kept, left = values[:d], values[real, None]
         gaps = np.maximum(kept * (kept**2 - left**2), 1e-12 * kept**3)
         lk, kl = noise[real, :d], noise[:d, real].T
@@ -146,7 +134,9 @@ class Sandwich:
         return mixing
 
     def _stands_clear(self, value: float) -> bool:
-        return value > 0 and feedback(*self._noise[:2], value / EDGE_MARGIN).loop < MOST_LOOP
+        noise = self._noise
+        value /= EDGE_MARGIN * np.sqrt(noise.echo)  # echoes can raise the edge by at most this
+        return value > 0 and feedback(noise.rows, noise.columns, value).loop < MOST_LOOP
 
     def _rough_next_value(self) -> float:
         """σ_(d+1), to about 1%. Among the close values of noise, exactness is slow."""

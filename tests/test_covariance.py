@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from scipy import sparse, stats
 
 import mipp_teach as mt
-from mipp_teach import models
+from mipp_teach import models, self_exciting
 from mipp_teach.cell_sums import CellSums
 from mipp_teach.covariance import NoErrorBars
 from mipp_teach.thinning import split
@@ -90,6 +90,18 @@ def test_overdispersed_counts(draw):
             mt.duase(hist, 3).cov_X()
 
 
+def test_echoes_that_outlast_a_bin_widen_the_regions_for_Y():
+    model, shares = models.random_curves(70, rng=3), []
+    for seed in range(4):
+        events = self_exciting.sample_events(model, excitation=0.5, delay=0.04, rng=seed)
+        hist = mt.histogram(events, 20)
+        fit = mt.align(mt.duase(hist, 2), model, on="Y")
+        shares.append(inside(fit.Y - model.Y, fit.cov_Y()))
+        with pytest.raises(NoErrorBars, match="dimension 3"):
+            mt.duase(hist, 3).cov_Y()
+    assert 0.9 <= np.mean(shares) <= 0.98
+
+
 def test_a_short_bin_has_wider_regions_that_still_hold():
     model = models.random_blocks(100, rng=3)
     histograms = [hist.merged(8) for hist in draws(model, 17, 6)]
@@ -148,7 +160,7 @@ def test_the_sums_equal_those_over_every_cell(M, L, d, stored_sparsely, seed):
         np.testing.assert_allclose(sums.squared_residuals(weights, side), squares @ weights, 1e-5)
         np.testing.assert_allclose(sums.poisson_variances(weights, side, 1), poisson @ weights)
     expected = np.sum(residuals[5:] * residuals[:-5])
-    assert sums.persistence() == pytest.approx(expected, abs=1e-6 * np.sum(residuals**2))
+    assert sums.persistence(1) == pytest.approx(expected, abs=1e-6 * np.sum(residuals**2))
 
 
 def test_sparse_counts_are_never_made_dense():
