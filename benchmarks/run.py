@@ -1,0 +1,69 @@
+"""Time this library and its peers side by side, check the answers, and print the tables."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+
+import matplotlib
+import solvers
+import workflows
+from timing import print_machine, print_table, seconds
+
+ROWS = {
+    "dense": "`duase`, dense: section 4.1, N = 500, M = 50, d = 2",
+    "sparse": "`duase`, sparse: N = 567, M = 28, L = 10, d = 10, a million events",
+    "large": "`duase`, sparse: N = 20,000, M = 50, L = 5, d = 10, ten million events",
+    "flights": "a DataFrame to an embedding: the 459,183 flights",
+    "log": "a DataFrame to an embedding: five million events",
+    "slider": "a slider's move to its new picture",
+    "study": "a rates study of 60 fits",
+    "start_up": "`import mipp_teach`",
+}
+
+
+def cell(took: float, right: bool) -> str:
+    return seconds(took) + ("" if right else " (inaccurate)")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; by default all")
+    parser.add_argument("--quick", action="store_true", help="leave out graspologic and pyemb")
+    parser.add_argument("--tune", action="store_true", help="first search the peers' settings")
+    given = parser.parse_args()
+    if unknown := set(given.rows) - set(ROWS):
+        parser.error(f"rows must be among {', '.join(ROWS)}; got {', '.join(unknown)}.")
+    matplotlib.use("agg")
+    results = {}
+
+    def summary() -> Iterator[list[str]]:
+        for row in given.rows or ROWS:
+            if row in solvers.PROBLEMS:
+                if given.tune:
+                    solvers.tune(row)
+                results[row] = solvers.compare(row, old=not given.quick)
+            else:
+                results[row] = getattr(workflows, row)()
+            (_, ours), *peers = results[row].items()
+            line = [ROWS[row], cell(*ours), "", ""]
+            if rivals := [(took, peer) for peer, (took, right) in peers if right]:
+                took, peer = min(rivals)
+                line[2:] = f"{seconds(took)}, {peer}", f"{took / ours[0]:.1f}×"
+            yield line
+
+    print_machine()
+    print_table(["work", "mipp_teach", "fastest peer", "our speed-up"], summary())
+    if svd_rows := [row for row in results if row in solvers.PROBLEMS]:
+        print_table(
+            ["solver", *svd_rows],
+            (
+                [peer, *(cell(*results[row][peer]) for row in svd_rows)]
+                for peer in results[svd_rows[0]]
+            ),
+        )
+    if wrong := [row for row in results if not results[row]["mipp_teach"][1]]:
+        sys.exit(f"Our answer was wrong in: {', '.join(wrong)}.")
+
+
+if __name__ == "__main__":
+    main()

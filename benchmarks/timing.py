@@ -1,0 +1,67 @@
+"""What the speed benchmarks share: a stopwatch, and tables to paste into docs/speed.md."""
+
+import os
+import platform
+import time
+import tracemalloc
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+from typing import Any
+
+Work = Callable[[], Any]
+
+
+def timed(work: Work) -> tuple[float, Any]:
+    start = time.perf_counter()
+    answer = work()
+    return time.perf_counter() - start, answer
+
+
+def race(runners: dict[str, Work], rounds: int = 2) -> dict[str, tuple[float, Any]]:
+    """Each runner's best time, and its answer. They take turns, so all meet the same load."""
+    best = {name: (float("inf"), None) for name in runners}
+    for turn in range(rounds):
+        for name, work in runners.items():
+            if turn and best[name][0] > max(1, 1.5 * min(took for took, _ in best.values())):
+                continue  # slow, and too far behind for another try to matter
+            time.sleep(0.12)  # BLAS threads spin for a while after the last runner's work
+            spent = 0.0
+            while spent < 0.25:
+                took, answer = timed(work)
+                spent += took
+                best[name] = min(took, best[name][0]), answer
+    return best
+
+
+def peak_bytes(work: Work) -> int:
+    """The most that Python and NumPy allocate at once during the work."""
+    tracemalloc.start()
+    work()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def seconds(value: float) -> str:
+    return f"{value:.2f} s" if value >= 1 else f"{value * 1000:.{int(value < 0.01)}f} ms"
+
+
+def megabytes(value: float) -> str:
+    return f"{value / 1e6:,.0f} MB"
+
+
+def print_table(header: list[str], rows: Iterable[Iterable[Any]]) -> None:
+    """Print Markdown, each row as soon as it is ready."""
+    print("| " + " | ".join(header) + " |\n|" + " --- |" * len(header))
+    for row in rows:
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
+    print()
+
+
+def print_machine() -> None:
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas"))
+    blas = "".join(f", {key}={value}" for key, value in os.environ.items() if "OPENBLAS" in key)
+    print(
+        f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, "
+        f"Python {platform.python_version()}, {libraries}{blas}\n"
+    )
