@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 from .storage import Counts
 
 SMALL = 2**19  # stored entries: below this, threads cost more than they save
-SLAB = 2**17  # entries of a dense matrix turned into floats at a time: they stay in the cache
+SLAB_BYTES = 2**19  # of a dense matrix, turned into floats at a time: they stay in the cache
 _changing_threads = threading.Lock()
 
 
@@ -64,9 +64,9 @@ class ScaledMatrix:
             cuts[1:-1] = counts.indptr.searchsorted(np.arange(1, parts) * counts.nnz // parts)
         self.parts = list(self.map(lambda ends: kind(counts, row_scale, *ends), pairwise(cuts)))
 
-    def gram(self, vectors: np.ndarray) -> np.ndarray:
-        """Aᵀ A v for each v: from shape (k, columns) to the same."""
-        vectors = vectors * self.column_scale
+    def gram(self, vectors: np.ndarray, dtype: type = float) -> np.ndarray:
+        """Aᵀ A v for each v: from shape (k, columns) to the same. `dtype` is for dense counts."""
+        vectors = (vectors * self.column_scale).astype(dtype, copy=False)
         return sum(self.map(lambda part: part.gram(vectors), self.parts)) * self.column_scale
 
     def whole_gram(self) -> np.ndarray:
@@ -106,26 +106,33 @@ class _DenseRows:
     """The rows from `start` to `stop` of a NumPy array."""
 
     def __init__(self, counts: Counts, scale: np.ndarray, start: int, stop: int) -> None:
-        small = counts.size < SMALL
-        self.counts, self.scale = counts.astype(float, copy=False) if small else counts, scale
-        height = stop if small else max(16, SLAB // counts.shape[1])
-        self.slabs = [slice(top, min(top + height, stop)) for top in range(start, stop, height)]
+        self.small = counts.size < SMALL
+        self.counts = counts.astype(float, copy=False) if self.small else counts
+        self.scale, self.start, self.stop = scale, start, stop
+
+    def slabs(self, dtype: Any) -> Iterator[tuple[slice, np.ndarray]]:
+        """A few rows at a time, as floats."""
+        row_bytes = self.counts.shape[1] * np.dtype(dtype).itemsize
+        height = self.stop if self.small else max(16, SLAB_BYTES // row_bytes)
+        for top in range(self.start, self.stop, height):
+            rows = slice(top, min(top + height, self.stop))
+            yield rows, self.counts[rows].astype(dtype, copy=False)
 
     def whole_gram(self) -> np.ndarray:
-        scaled = (self.counts[rows] * self.scale[rows, None] for rows in self.slabs)
+        scaled = (slab * self.scale[rows, None] for rows, slab in self.slabs(float))
         return sum((slab.T @ slab for slab in scaled), np.zeros(()))
 
     def gram(self, vectors: np.ndarray) -> np.ndarray:
-        total = np.zeros_like(vectors)
-        for rows in self.slabs:
-            slab, weight = self.counts[rows].astype(float, copy=False), self.scale[rows] ** 2
-            if len(vectors) <= 2:  # as for sparse rows
-                total += [(slab @ v * weight) @ slab for v in vectors]
-            else:
-                total += (vectors @ slab.T * weight) @ slab
+        total, weight = np.zeros(vectors.shape), (self.scale**2).astype(vectors.dtype)
+        for rows, slab in self.slabs(vectors.dtype):
+            total += _each(_each(vectors, slab.T) * weight[rows], slab)
         return total
 
     def times(self, vectors: np.ndarray, result: np.ndarray) -> None:
-        for rows in self.slabs:
-            slab = self.counts[rows].astype(float, copy=False)
-            result[rows] = slab @ vectors.T * self.scale[rows, None]
+        for rows, slab in self.slabs(float):
+            result[rows] = (_each(vectors, slab.T) * self.scale[rows]).T
+
+
+def _each(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """vectors @ matrix. BLAS is quicker with one or two vectors if it gets them singly."""
+    return vectors @ matrix if len(vectors) > 2 else (vectors[:, None] @ matrix)[:, 0]

@@ -1,10 +1,12 @@
 """The truncated singular value decomposition behind every embedding."""
 
+from functools import partial
+
 import numpy as np
 from scipy import sparse
 
-from .lanczos import leading_eigenvectors
-from .products import ScaledMatrix, borrowed_threads
+from .lanczos import in_single_precision, leading_eigenvectors
+from .products import SMALL, ScaledMatrix, borrowed_threads
 from .storage import Counts
 
 
@@ -25,8 +27,8 @@ def truncated_svd(
     array([4.])
     """
     rows, columns = matrix.shape
-    row_scale = np.ones(rows) if row_scale is None else np.asarray(row_scale, float)
-    column_scale = np.ones(columns) if column_scale is None else np.asarray(column_scale, float)
+    row_scale, row_size = _at_most_one(row_scale, rows)
+    column_scale, column_size = _at_most_one(column_scale, columns)
     if rows >= columns:
         U, values, V = _tall_svd(matrix, d, row_scale, column_scale)
     else:
@@ -34,7 +36,14 @@ def truncated_svd(
     signs = np.sign(V[np.abs(V).argmax(axis=0), np.arange(d)])
     U *= signs
     V *= signs
-    return U, values, V
+    return U, values * row_size * column_size, V
+
+
+def _at_most_one(scale: np.ndarray | None, length: int) -> tuple[np.ndarray, float]:
+    """A scale divided by its largest entry, so that no square overflows, and that entry."""
+    scale = np.ones(length) if scale is None else np.asarray(scale, float)
+    size = np.abs(scale).max() or 1.0
+    return scale / size, size
 
 
 def _tall_svd(
@@ -43,21 +52,26 @@ def _tall_svd(
     """V spans the leading eigenvectors of Aᵀ A, and then A V = U Σ gives the rest."""
     with borrowed_threads() as threaded_map:
         A = ScaledMatrix(matrix, row_scale, column_scale, threaded_map)
-        basis = _right_subspace(A, d, dense=not sparse.issparse(matrix), small=matrix.size < 2**16)
+        basis = _right_subspace(A, matrix, d)
         U, values, turn = _thin_svd(A.times(basis))
         return U[:, :d], values[:d], basis.T @ turn[:d].T
 
 
-def _right_subspace(A: ScaledMatrix, d: int, dense: bool, small: bool) -> np.ndarray:
+def _right_subspace(A: ScaledMatrix, matrix: Counts, d: int) -> np.ndarray:
     """Orthonormal rows whose span holds the d leading right singular vectors."""
-    n = A.shape[1]
+    n, dense = A.shape[1], not sparse.issparse(matrix)
+    tolerance = 1e-9 if matrix.size < 2**16 else 5e-5
     if n <= 2 * d:
         return np.eye(n)
     if dense and n <= 100 + 20 * d:  # so few columns that it is quickest to find every vector
         values, vectors = np.linalg.eigh(A.whole_gram())
         if values[-d] > 1e-6 * values[-1]:  # else rounding in Aᵀ A has blurred the last ones
             return vectors.T[::-1][:d]
-    return leading_eigenvectors(A.gram, n, d, tolerance=1e-9 if small else 5e-5)
+    if dense and matrix.dtype == np.int32 and matrix.size >= SMALL and d <= 10:
+        quick = in_single_precision(partial(A.gram, dtype=np.float32), n, d, tolerance)
+        if quick is not None:
+            return quick
+    return leading_eigenvectors(A.gram, n, d, tolerance)
 
 
 def _thin_svd(B: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -128,6 +128,24 @@ def test_a_matrix_large_enough_for_threads(store, wide, d):
             np.testing.assert_array_equal(ours, theirs)
 
 
+@pytest.mark.parametrize("level", [0, 30, 10**3, 10**5, 2**24 + 1, 2**30])
+@pytest.mark.parametrize("d", [1, 2, 3, 5])
+def test_single_precision_is_used_only_where_it_is_enough(level, d):
+    rng = np.random.default_rng(level)
+    counts = rng.poisson(rng.gamma(2, size=(2400, 3)) @ rng.random((3, 220))).astype(np.int32)
+    assert counts.size > products.SMALL
+    check(counts + np.int32(level), d, row_scale=np.full(2400, 1e-30))
+    counts[5, 7:9] = level
+    check(counts, d)
+
+
+def test_large_integer_matrices_of_low_rank_or_with_repeats():
+    rng = np.random.default_rng(5)
+    low_rank = rng.integers(9, size=(2400, 2)) @ rng.integers(9, size=(2, 220))
+    check(low_rank.astype(np.int32), 2, fit_to=1e-12)
+    check(np.kron(np.eye(4), rng.poisson(5, (600, 60))).astype(np.int32), 4)
+
+
 @either_storage
 def test_empty_rows_and_columns_sit_at_the_origin(store):
     counts = np.random.default_rng(2).poisson(1, (900, 300))
