@@ -3,7 +3,7 @@
     python benchmarks/pooled_accuracy.py development fresh clustered flights speed
     python benchmarks/pooled_accuracy.py --bikes trips.csv
 
-The models under `fresh` were written after the estimator was fixed. Do not tune it on them.
+The models under `fresh` were written once the design was settled. Do not tune it on them.
 """
 
 import argparse
@@ -141,8 +141,11 @@ def from_events(model, sample, bins, replicates):
 
 
 def development(replicates):
-    table, model = simulated(DEVELOPMENT | other_movements(), replicates), curves(100, rng=0)
-    table.loc["own waves, M = 127"] = from_events(model, model.sample_events, 127, replicates)
+    table = simulated(DEVELOPMENT | other_movements(), replicates)
+    for family, bins in (curves, 127), (curves, 6000), (race.own_bursts, 600):
+        model = family(100, rng=0)
+        name = f"{model.name}, M = {bins}"
+        table.loc[name] = from_events(model, model.sample_events, bins, replicates)
     return table
 
 
@@ -164,6 +167,7 @@ def held_out(events, d=10):
     hours = 1, 2, 3, 4, 6, 8, 12, 24, 168, train.M
     fits = {f"DUASE, {k} h": mt.duase(train.merged(k), d) for k in hours}
     fits["pooled, 1 h"] = mt.pooled_duase(train, d)
+    fits["pooled, 24 h"] = mt.pooled_duase(train.merged(24), d)
     scores = {"deviance": thinning.deviance, "squared error": thinning.squared_error}
     table = {
         name: {k: score(fit, test) for k, fit in fits.items()} for name, score in scores.items()

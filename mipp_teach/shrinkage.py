@@ -50,6 +50,7 @@ def _fit_priors(tally: np.ndarray) -> np.ndarray:
     hopeful = np.flatnonzero((tally @ (LIKELIHOOD[1:] / LIKELIHOOD[0] - 1).T > 0).any(axis=1))
     tally = tally[hopeful].astype(np.float32)
     prior = np.ones((len(tally), len(VARIANCES)), np.float32)
+    prior[:, 0] = len(VARIANCES)  # start with half of the weight on pure noise
     for _ in range(30):
         prior *= (tally / (prior @ LIKELIHOOD)) @ LIKELIHOOD.T
         prior += 1e-9

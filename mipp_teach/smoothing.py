@@ -67,13 +67,18 @@ def blend(series: Series, first: Estimate, second: Estimate) -> Estimate:
 def in_cosines(series: Series) -> Estimate:
     """Shrink the cosine coefficients, with a prior for each dimension and band of frequencies."""
     M, d, N = series.values.shape
-    variance = np.mean((series.noise + series.one_event / M) / series.shares**2, axis=0)
+    in_bins = (series.noise + series.one_event / M) / series.shares**2
+    # A cosine weighs bin m by 1 + cos(2 × its angle there), which matters if the noise is uneven.
+    profile = in_bins.mean(axis=(1, 2))
+    doubled = np.fft.fft(profile / profile.sum()) * np.exp(-1j * np.pi * np.arange(M) / M)
+    uneven = np.maximum(1 + doubled.real, 0.1).astype(np.float32)
+    variance = uneven[:, None, None] * in_bins.mean(axis=0)
     coefficients = dct(series.values, axis=0, norm="ortho")
     bands = (np.log1p(np.arange(M)) * (5 if N > 15 else 2.5)).astype(int)
     groups = bands[:, None, None] * d + np.arange(d)[:, None]
     factor, left = shrink(coefficients / np.sqrt(variance), groups)
     mean = idct(factor * coefficients, axis=0, norm="ortho")
-    return Estimate(mean, np.broadcast_to(left.mean(axis=0) * variance, mean.shape))
+    return Estimate(mean, np.broadcast_to(np.mean(left * variance, axis=0), mean.shape))
 
 
 def in_steps(series: Series) -> Estimate:
