@@ -169,7 +169,7 @@ def _departures(ratios: np.ndarray, layers: pd.Index, whole: str) -> tuple[str, 
 
 def _on_dispersion(ratios: np.ndarray, layers: pd.Index) -> tuple[bool, str]:
     if np.isnan(ratios[-1, 0]):
-        return False, "Not measured: it takes two bins or more, and fewer dimensions than targets."
+        return False, "Not measured: it takes two bins or more, and d below the number of targets."
     over, under = _departures(ratios, layers, "the counts over all layers")
     text = "From bin to bin, Poisson counts have a variance over mean of 1."
     if over:

@@ -8,6 +8,7 @@ from . import binning
 from .embedding import Embedding
 from .events import Events
 from .histograms import Histogram
+from .storage import Counts
 from .thinning import squared_residuals
 
 MOST_EVENTS = 1_000_000  # burstiness is measured on a sample of edges that has about this many
@@ -18,7 +19,7 @@ def dispersion(fit: Embedding) -> np.ndarray:
 
     It uses the change in each count from one bin to the next, so an edge that the fit always
     misses by the same amount adds nothing. The part of the change that a move of X can explain,
-    its projection on the columns of Y, is taken out. What is left is compared with its
+    its projection on the columns of that Y, is taken out. What is left is compared with its
     expectation for Poisson counts, which allows for the noise that the projection took.
     """
     hist = fit.histogram
@@ -30,30 +31,19 @@ def dispersion(fit: Embedding) -> np.ndarray:
     weights = [-now / np.hypot(now, then), then / np.hypot(now, then)]
     diagonals = [weight.repeat(N) for weight in weights]
     difference = sparse.diags_array(diagonals, offsets=[0, N], shape=((M - 1) * N, M * N)).tocsr()
-    changes = difference @ hist.counts
     uses = (difference * difference).sum(axis=0)  # how much each row counts towards the variance
-    variance = uses @ hist.counts
-    pairs = uses**2 @ (hist.counts.astype(float) ** 2)
 
-    Q = np.linalg.qr(fit.Y.reshape(L * N, -1))[0]
-    moves = changes @ Q
-    noise = Q.T @ (Q * variance[:, None])
-    changes = changes.tocsc() if sparse.issparse(changes) else changes
-    layers = [slice(l * N, (l + 1) * N) for l in range(L)]
-    summed = changes @ sparse.vstack([sparse.eye_array(N)] * L, format="csr")
-    Q_summed = Q.reshape(L, N, -1).sum(axis=0)
-    parts = [(changes[:, columns], Q[columns], columns) for columns in layers]
-    results = []
-    for part, basis, columns in [*parts, (summed, Q_summed, slice(None))]:
-        v = variance[columns]
-        own = np.sum(Q[columns].reshape(-1, *basis.shape) * basis, axis=-1).ravel()
-        expected = v.sum() - 2 * v @ own + np.sum((basis.T @ basis) * noise)
-        if expected <= 1e-6 * v.sum() or not v.any():  # no events, or no freedom left
-            results.append((np.nan, np.nan))
-            continue
-        error = np.sqrt(3 * pairs[columns].sum() * len(v) / N) / expected
-        results.append((squared_residuals(part, moves, basis).sum() / expected, error))
-    return np.array(results)
+    def ratio(counts: Counts, Y: np.ndarray) -> tuple[float, float]:
+        Q, changes, variance = np.linalg.qr(Y)[0], difference @ counts, uses @ counts
+        expected = variance @ (1 - np.sum(Q**2, axis=1))
+        if expected <= 1e-6 * variance.sum():  # no events, or no freedom left
+            return np.nan, np.nan
+        error = np.sqrt(3 * np.sum(uses**2 @ counts.astype(float) ** 2))
+        return squared_residuals(changes, changes @ Q, Q).sum() / expected, error / expected
+
+    layers = [hist.counts[:, l * N : (l + 1) * N] for l in range(L)]
+    summed = hist.counts @ sparse.vstack([sparse.eye_array(N)] * L, format="csr")
+    return np.array([*map(ratio, layers, fit.Y), ratio(summed, fit.Y.sum(axis=0))])
 
 
 def burstiness(events: Events, hist: Histogram) -> np.ndarray:

@@ -86,8 +86,8 @@ def flight_map() -> Explorer:
         return (
             f"{airport}, {days[day]}, {layer} flights: {counts[day].sum()} "
             f"{'simulated' if simulated else 'flown'} and {round(fitted[day].sum())} fitted. "
-            f"The fit misplaces {np.abs(counts[day] - fitted[day]).sum() / 2:.0f}. "
-            "Areas show numbers of flights."
+            f"The errors by destination add up to {np.abs(counts[day] - fitted[day]).sum():.0f}. "
+            "Areas show flights."
         )
 
     names = {f"{code}, {airports.city[code]}": code for code in fit.nodes[on_map]}

@@ -1,0 +1,257 @@
+# ---
+# jupyter:
+#   jupytext:
+#     formats: ipynb,py:percent
+#   kernelspec:
+#     display_name: Python 3
+#     language: python
+#     name: python3
+# ---
+
+# %% [markdown]
+# # 9. Real flights: from events to findings
+#
+# In a simulation we know $d$, we know the groups, and the counts are Poisson because we made them
+# so. What can we still find out, and how far can we trust it, when none of that is given?
+#
+# Section 5 of the paper embeds a month of the world's flights, with aircraft types as layers, and
+# clusters the airports. Its data may not be passed on, so we take the same steps on the American
+# flights of lesson 0. By the end you will be able to choose $M$ and $d$, cluster the nodes, rank
+# unusual days, and say where the model fails. Allow about 40 minutes.
+
+# %%
+import matplotlib.pyplot as plt
+import pandas as pd
+
+import mipp_teach as mt
+
+mt.plots.use_style()
+
+flights = mt.datasets.us_flights()
+airports = mt.datasets.us_airports()
+hist = mt.histogram(flights, width="1D")
+
+# %% [markdown]
+# ## Held-out events take the place of the truth
+#
+# Toss a biased coin for each event, and set aside those that come up heads. This is **thinning**.
+# It splits a Poisson process into two *independent* Poisson processes, whose intensities have the
+# same shape. So we can fit to one part and measure the squared error on the other. A real pattern
+# is in both parts and lowers that error. Noise is in only one, and raises it.
+#
+# The paper picks $d$ by eye, from the scree plot. Here are both ways.
+
+# %% alt="Left: the held-out error falls all the way to d = 30. Right: the singular values drop twice and then slide down with no gap."
+mt.choose_d(hist, max_d=30, rng=0, progress=False).plot()
+plt.show()
+
+# %% [markdown]
+# They disagree, and neither is wrong. Two dimensions stand clear of the rest, yet the thirtieth
+# still helps to predict. There is no floor of noise in sight: each hub has its own list of routes,
+# and that takes many dimensions to describe. These data have no small true $d$, so $d$ is a choice
+# of how much detail to keep. We take the paper's $d = 10$, and ask the same question of $M$.
+
+# %% alt="The held-out error is nearly level from 1 to 56 bins, dips at 112, and climbs steeply beyond 224."
+bins = mt.choose_M(flights, d=10, rng=0, progress=False)
+bins.plot()
+plt.show()
+
+# %% [markdown]
+# One bin predicts almost as well as 28, since one day is much like the next. The gain comes at
+# $M = 112$, four bins a day, which tell night from morning. Finer bins hold too few flights. If we
+# wanted to predict, we would take 112. But our questions are about days, so we keep 28, like the
+# paper. A held-out score informs a choice; it does not know what you want to ask.
+
+# %%
+mt.exercises.thinned_covariance
+
+
+# %%
+def thinned_covariance(mean, variance, p):
+    return ...
+
+
+mt.exercises.thinned_covariance.check(thinned_covariance)
+
+# %% [markdown]
+# ## Ten dimensions draw a blurred route map
+#
+# The fitted number of flights from $i$ to $j$ in layer $\ell$ on day $m$ is
+# $\hat X_{mi}^\top \hat Y_{\ell j} / M$. The explorer sets it beside the real count.
+#
+# **Predict:** with $d = 1$, can the fit send Boston's flights to other places than Seattle's?
+
+# %%
+fit = mt.duase(hist, d=10)
+mt.explore.flight_map()
+
+# %% [markdown]
+# It cannot. With one dimension, every airport's map is a multiple of the same map. Raise $d$ and
+# Boston's own routes appear. Move to days 14 and 15, and the fit follows the snowstorm. Notice too
+# the squares, where the fitted number of flights is *negative*. We will come back to them.
+#
+# ## The paper's clustering finds size
+#
+# Section 5 standardises each dimension of $\hat X$, and smooths it over five bins. Each node then
+# has an $M \times d$ matrix $\check X_i$, and two nodes are $\lVert \check X_i - \check X_j \rVert_F$
+# apart. **Average linkage** joins the two closest groups, again and again, until $K = 6$ are left.
+
+# %%
+by_paper = mt.cluster(fit, K=6, method="paper")
+print("sizes:", by_paper.value_counts().tolist())
+print("outside the giant cluster:", ", ".join(by_paper.index[by_paper > 0]))
+
+# %% [markdown]
+# We get one giant cluster, and six large airports on their own. The reason is in the model. If an
+# airport doubles every flight, its position doubles too. So a hub lies far from the origin, and far
+# from everything else, while the many small airports huddle near zero wherever they are in the
+# country. *Whom* a node flies to is in the **direction** of its position.
+
+# %%
+mt.exercises.unit_trajectories
+
+
+# %%
+def unit_trajectories(X):
+    return ...
+
+
+mt.exercises.unit_trajectories.check(unit_trajectories)
+
+# %% [markdown]
+# ## Directions find regions
+#
+# By default, `mt.cluster` takes out size twice. Before the SVD, it divides each row and column by
+# the root of its total, so that the hubs do not use up all ten dimensions. After it, it scales each
+# node's trajectory, and its positions as a target, to length one. Compare the trees that we get
+# from positions and from directions.
+
+# %% alt="Two dendrograms. The paper's sheds one airport at a time. That of directions splits into six branches of comparable size."
+figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.4))
+mt.plots.dendrogram(fit, K=6, method="paper", ax=left).set_title("Positions: hubs peel off")
+mt.plots.dendrogram(fit, K=6, method="ward", ax=right).set_title("Directions: real branches")
+plt.show()
+
+# %% [markdown]
+# The default then groups the directions by $k$-means, which needs no tree and so suits large
+# networks too.
+
+# %% alt="A map of airports in six clusters: the West, the south centre, the north centre, two that share the East, and one that lies mostly off the map."
+clusters = mt.cluster(fit, K=6)
+departures = flights.to_frame().source.value_counts()
+ax = mt.plots.node_map(clusters, sizes=departures, names=["ORD", "ATL", "DFW", "LAX", "MSP"])
+ax.set_title("Clusters of directions are mostly regions")
+plt.show()
+
+# %% [markdown]
+# The West, the south centre and the north centre each have a cluster, and another is mostly Alaska
+# and Hawaii, off the map. The East has two, which overlap: one has the hubs, and the other the
+# smaller airports that feed them. The paper likewise finds that some clusters are places and others
+# are roles. Not every label makes sense. Dallas–Fort Worth is not in the Pacific, but $k$-means must
+# put every node somewhere.
+#
+# ## t-SNE shows who is near whom
+#
+# A trajectory is a point in $28 \times 10$ dimensions. **t-SNE** lays such points out on a page so
+# that near neighbours stay near. Trust nothing else in it: the gaps between clumps, and their
+# sizes, mean little. The paper's Figure 3a colours its view by continent and by cluster. For
+# continents we use bands of longitude, which the embedding never saw.
+
+# %% alt="The same t-SNE view twice, coloured by longitude and by cluster. Western and central airports form clumps, and eastern ones a long arc."
+bands = ["far west", "west", "centre", "east"]
+region = pd.cut(airports.longitude, [-180, -126, -104, -87, 0], labels=bands).rename("longitude")
+view = mt.tsne(fit)
+
+figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4))
+mt.plots.tsne(view, region, names=["ORD", "LAX", "DFW"], ax=left).set_title("Trajectories, by place")
+mt.plots.tsne(view, clusters, ax=right).set_title("The same, by cluster")
+plt.show()
+
+# %% [markdown]
+# Figure 3b does the same for $\hat Y$, one layer at a time.
+
+# %% alt="t-SNE views of the airports as targets of early flights and of very late ones. In both, airports of the same band of longitude tend to lie together."
+figure, axes = plt.subplots(1, 2, figsize=(10, 3.8))
+for ax, layer in zip(axes, ["early", "very late"], strict=True):
+    mt.plots.tsne(mt.tsne(fit, layer=layer), region, legend=ax is axes[1], ax=ax)
+    ax.set_title(f"Targets of {layer} flights")
+plt.show()
+
+# %% [markdown]
+# In every view, most airports have a nearest neighbour from their own band. But each view has its
+# own arbitrary layout, so we cannot compare two layers this way. For that, take the cosine between
+# their fitted intensities.
+
+# %% alt="A four by four table of cosines. They fall with the distance from the diagonal, to 0.48 between early and very late."
+mt.plots.layer_similarity(fit)
+plt.show()
+
+# %% [markdown]
+# The method was not told that the layers have an order. Still, the further apart two are in
+# lateness, the less alike they are.
+#
+# ## Unusual for whom?
+#
+# A hundred flights fewer is a slow day in Chicago and a shutdown in Hartford. So `mt.unusual`
+# expects each node to send its usual share of the day's traffic, and measures the gap in units of
+# that node's own noise.
+
+# %% alt="A grid of airports by days. Eight north-eastern airports are dark red on 5 and 6 March, and Seattle on 28 February."
+mt.plots.unusual(fit)
+plt.show()
+
+# %% [markdown]
+# The storm and the earthquake come first, with no hint from us. The storm's list has small airports
+# such as Portland, Maine (PWM), and none of the ten largest. One layer alone tells of other days.
+
+# %%
+late = mt.unusual(fit, top=4, layer="very late")
+late[["node", "start", "observed", "expected", "fitted"]].round({"expected": 0, "fitted": 0})
+
+# %% [markdown]
+# Houston had ten times its expected number of very late departures on 14 March. The fit has less
+# than half of them: ten dimensions keep what many airports share, and smooth away much of what
+# happens to one. That is why the ranking uses the counts.
+#
+# ## Where the model fails
+#
+# A Poisson count has a variance equal to its mean. Flights, though, follow a timetable.
+
+# %%
+mt.exercises.timetable_layers
+
+# %%
+mt.exercises.timetable_layers.check(...)
+
+# %%
+report = mt.check(fit, flights)
+report
+
+# %% alt="Left: dispersion is far below 1 for all layers together and above 1 for very late flights. Middle: a few mid-sized airports, among them Honolulu, fit worst. Right: the misfit is about the same every day."
+report.plot()
+plt.show()
+
+# %% [markdown]
+# The Poisson assumption fails in both directions at once. A route's daily total is far too
+# regular, because of the timetable. Its very late flights vary too much, because one cause delays
+# many of them. Press **Real or simulated** in the explorer to see how ragged Poisson flights would be.
+#
+# The low rank fails too. The five airports that fit worst are all in Hawaii, whose flights between
+# islands are a small network of their own, too light to earn one of the ten dimensions. And nearly
+# two fitted intensities in five are negative. Most pairs of airports have no flights at all, and a
+# smooth fit to so many zeros lands on both sides of them.
+#
+# So the regions, the order of the layers and the shocks stand, since each is a broad pattern that
+# we can check against a map, a clock or the counts. The fitted rate of one route does not, and nor
+# does an error bar that assumes Poisson counts.
+#
+# ## What to remember
+#
+# - Thinning gives independent held-out events, if the events are Poisson. Real data may have no
+#   true $d$, and the best $M$ for predicting need not suit your question.
+# - The length of a position is a node's size, and its direction is its pattern. With hubs, cluster
+#   the directions.
+# - Judge what is unusual against a node's own size and noise.
+# - Check the model before you believe it, and say which findings survive.
+#
+# Next: [10. Your data](10_your_data.ipynb).

@@ -1,0 +1,117 @@
+"""What lesson 9 says about the flights."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.spatial import KDTree
+
+import mipp_teach as mt
+
+AIRPORTS = mt.datasets.us_airports()
+BAND = pd.cut(AIRPORTS.longitude, [-180, -126, -104, -87, 0], labels=False)
+
+
+@pytest.fixture(scope="module")
+def flights():
+    return mt.datasets.us_flights()
+
+
+@pytest.fixture(scope="module")
+def fit(flights):
+    return mt.duase(mt.histogram(flights, width="1D"), 10)
+
+
+@pytest.fixture(scope="module")
+def departures(flights):
+    return flights.to_frame().source.value_counts()
+
+
+def test_two_dimensions_stand_clear_and_the_thirtieth_still_helps(fit):
+    choice = mt.choose_d(fit.histogram, max_d=30, rng=0)
+    assert (choice.best, choice.elbow) == (30, 2)
+    assert "stopped at max_d = 30" in repr(choice)
+
+
+def test_four_bins_a_day_predict_best_and_one_is_nearly_as_good_as_28(flights):
+    choice = mt.choose_M(flights, 10, rng=0)
+    assert choice.best == 112
+    assert abs(choice.curve[1] - choice.curve[28]) < 0.1 * choice.curve[28]
+    assert all(28 % M == 0 or M % 28 == 0 or M < 4 for M in choice.curve.index)
+
+
+def test_the_explorer_sharpens_with_d_and_follows_the_storm(fit):
+    explorer, errors = mt.explore.flight_map(), []
+    for d in 1, 10, 40:
+        explorer.controls["d"].value = d
+        errors.append(int(explorer.caption.split("add up to ")[1].split(".")[0]))
+    assert errors[0] > 1.5 * errors[1] > 3 * errors[2]
+    explorer.controls["d"].value, explorer.controls["day"].value = 10, 15
+    assert "Tue 6 Mar, all flights: 55 flown and 53 fitted" in explorer.caption
+
+
+def test_the_papers_recipe_peels_off_six_large_airports(fit, departures):
+    labels = mt.cluster(fit, 6, method="paper")
+    assert labels.value_counts().tolist() == [218, 2, 1, 1, 1, 1]
+    assert labels.index[labels > 0].isin(departures.index[:25]).all()
+
+
+@pytest.mark.parametrize("method", ["kmeans", "ward"])
+def test_directions_give_compact_clusters_of_comparable_size(fit, method):
+    labels = mt.cluster(fit, 6, method=method)
+    assert labels.value_counts().between(10, 80).all()
+    within = AIRPORTS.longitude - AIRPORTS.longitude.groupby(labels).transform("mean")
+    assert within.var() < 0.35 * AIRPORTS.longitude.var()
+
+
+def test_the_clusters_are_as_described(fit, departures):
+    labels = mt.cluster(fit, 6)
+    groups = [
+        ["LAX", "SEA", "PHX", "SFO"],
+        ["AUS", "OKC", "MSY", "SAT"],
+        ["MSP", "OMA", "FAR"],
+        ["HNL", "ANC", "DFW"],
+        ["ORD", "ATL", "BOS", "EWR"],
+        ["CMH", "RDU", "RIC", "BUF"],
+    ]
+    assert sorted(k for group in groups for k in labels[group].unique()) == list(range(6))
+    assert AIRPORTS.state[labels == labels["HNL"]].isin(["AK", "HI"]).mean() > 0.75
+    size = departures.groupby(labels).median()
+    assert size[labels["ATL"]] > 5 * size[labels["RDU"]]
+
+
+@pytest.mark.parametrize("layer", [None, "early", "very late"])
+def test_most_nearest_neighbours_share_a_band_of_longitude(fit, layer):
+    view = mt.tsne(fit, layer=layer)
+    nearest = view.index[KDTree(view).query(view, 2)[1][:, 1]]
+    assert np.mean(BAND[view.index].to_numpy() == BAND[nearest].to_numpy()) > 0.6
+
+
+def test_layers_further_apart_in_lateness_are_less_alike(fit):
+    table = mt.layer_similarity(fit).to_numpy()
+    for k, row in enumerate(table):
+        assert (np.diff(row[k:]) < 0).all() and (np.diff(row[: k + 1]) > 0).all()
+    assert round(table[0, 3], 2) == 0.48
+
+
+def test_the_storm_and_the_earthquake_come_first(fit, departures):
+    top = mt.unusual(fit, 12)
+    storm = top[top.bin.isin([14, 15])]
+    assert top.drop(storm.index)[["node", "bin"]].to_numpy().tolist() == [["SEA", 9]]
+    assert set(storm.node) == {"JFK", "BOS", "BDL", "LGA", "PWM", "PVD", "EWR", "MHT"}
+    assert (top.score < 0).all() and not storm.node.isin(departures.index[:10]).any()
+    assert departures["BDL"] / 28 < 110 and departures["ORD"] / 28 > 850
+
+
+def test_the_fit_has_under_half_of_houstons_bad_day(fit):
+    first = mt.unusual(fit, layer="very late").iloc[0]
+    assert (first.node, first.start) == ("IAH", pd.Timestamp("2001-03-14"))
+    assert round(first.observed / first.expected) == 10 and first.fitted < first.observed / 2
+
+
+def test_where_the_model_fails(fit, flights):
+    report = mt.check(fit, flights)
+    assert report.dispersion < 0.3 and report.by_layer.dispersion["very late"] > 1.4
+    assert (AIRPORTS.state[report.by_source.misfit.nlargest(5).index] == "HI").all()
+    assert 0.36 < report.negative_share < 0.4
+    assert report.by_time.misfit.between(1.4, 2).all()
+    assert len(flights.to_frame().groupby(["source", "target"])) < 0.1 * 224**2
