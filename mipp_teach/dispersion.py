@@ -19,7 +19,7 @@ def dispersion(fit: Embedding) -> np.ndarray:
 
     It uses the change in each count from one bin to the next, so an edge that the fit always
     misses by the same amount adds nothing. The part of the change that a move of X can explain,
-    its projection on the columns of that Y, is taken out. What is left is compared with its
+    its projection on the columns of Y, is taken out. What is left is compared with its
     expectation for Poisson counts, which allows for the noise that the projection took.
     """
     hist = fit.histogram
@@ -28,22 +28,27 @@ def dispersion(fit: Embedding) -> np.ndarray:
         return np.full((L + 1, 2), np.nan)
     # A difference of intensities, scaled so that for equal bins it is (n' − n) / √2.
     now, then = hist.shares[1:], hist.shares[:-1]
-    weights = [-now / np.hypot(now, then), then / np.hypot(now, then)]
-    diagonals = [weight.repeat(N) for weight in weights]
+    diagonals = [(weight / np.hypot(now, then)).repeat(N) for weight in (-now, then)]
     difference = sparse.diags_array(diagonals, offsets=[0, N], shape=((M - 1) * N, M * N)).tocsr()
-    uses = (difference * difference).sum(axis=0)  # how much each row counts towards the variance
-
-    def ratio(counts: Counts, Y: np.ndarray) -> tuple[float, float]:
-        Q, changes, variance = np.linalg.qr(Y)[0], difference @ counts, uses @ counts
-        expected = variance @ (1 - np.sum(Q**2, axis=1))
-        if expected <= 1e-6 * variance.sum():  # no events, or no freedom left
-            return np.nan, np.nan
-        error = np.sqrt(3 * np.sum(uses**2 @ counts.astype(float) ** 2))
-        return squared_residuals(changes, changes @ Q, Q).sum() / expected, error / expected
-
-    layers = [hist.counts[:, l * N : (l + 1) * N] for l in range(L)]
     summed = hist.counts @ sparse.vstack([sparse.eye_array(N)] * L, format="csr")
-    return np.array([*map(ratio, layers, fit.Y), ratio(summed, fit.Y.sum(axis=0))])
+    parts = (hist.counts, fit.Y), (summed, fit.Y.sum(axis=0, keepdims=True))
+    return np.vstack([_by_layer(counts, Y, difference) for counts, Y in parts])
+
+
+def _by_layer(counts: Counts, Y: np.ndarray, difference: sparse.csr_array) -> np.ndarray:
+    """With H = Q Qᵀ and variances v, residual j has variance v_j (1 − 2 H_jj) + Σ_k H_jk² v_k."""
+    Q = np.linalg.qr(Y.reshape(-1, Y.shape[-1]))[0]
+    uses = (difference * difference).sum(axis=0)  # how much each row counts towards the variance
+    changes, v = difference @ counts, uses @ counts
+    columns = [
+        squared_residuals(changes.T, Q, changes @ Q),
+        v + np.sum((Q @ (Q.T @ (Q * v[:, None])) - 2 * v[:, None] * Q) * Q, axis=1),
+        uses**2 @ counts.astype(float) ** 2,
+        v,
+    ]
+    found, expected, squares, variance = np.reshape(columns, (4, len(Y), -1)).sum(axis=2)
+    expected[(variance == 0) | (expected <= 1e-6 * variance)] = np.nan  # no events, or no freedom
+    return np.column_stack([found / expected, np.sqrt(3 * squares) / expected])
 
 
 def burstiness(events: Events, hist: Histogram) -> np.ndarray:

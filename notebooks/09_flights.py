@@ -58,7 +58,7 @@ plt.show()
 
 # %% [markdown]
 # One bin predicts almost as well as 28, since one day is much like the next. The gain comes at
-# $M = 112$, four bins a day, which tell night from morning. Finer bins hold too few flights. If we
+# $M = 112$, four bins a day, which tell night from morning. Finer bins score worse. If we
 # wanted to predict, we would take 112. But our questions are about days, so we keep 28, like the
 # paper. A held-out score informs a choice; it does not know what you want to ask.
 
@@ -74,6 +74,9 @@ def thinned_covariance(mean, variance, p):
 mt.exercises.thinned_covariance.check(thinned_covariance)
 
 # %% [markdown]
+# So the independence is a gift of the Poisson distribution. If the counts turn out not to be Poisson,
+# as these will, the two curves above are a guide and no more.
+#
 # ## Ten dimensions draw a blurred route map
 #
 # The fitted number of flights from $i$ to $j$ in layer $\ell$ on day $m$ is
@@ -139,7 +142,7 @@ plt.show()
 # %% alt="A map of airports in six clusters: the West, the south centre, the north centre, two that share the East, and one that lies mostly off the map."
 clusters = mt.cluster(fit, K=6)
 departures = flights.to_frame().source.value_counts()
-ax = mt.plots.node_map(clusters, sizes=departures, names=["ORD", "ATL", "DFW", "LAX", "MSP"])
+ax = mt.plots.node_map(clusters, sizes=departures**0.5, names=["ORD", "ATL", "DFW", "LAX", "MSP"])
 ax.set_title("Clusters of directions are mostly regions")
 plt.show()
 
@@ -147,7 +150,7 @@ plt.show()
 # The West, the south centre and the north centre each have a cluster, and another is mostly Alaska
 # and Hawaii, off the map. The East has two, which overlap: one has the hubs, and the other the
 # smaller airports that feed them. The paper likewise finds that some clusters are places and others
-# are roles. Not every label makes sense. Dallas–Fort Worth is not in the Pacific, but $k$-means must
+# are roles. Not every label makes sense. Dallas–Fort Worth lands with Alaska, for $k$-means must
 # put every node somewhere.
 #
 # ## t-SNE shows who is near whom
@@ -157,13 +160,15 @@ plt.show()
 # sizes, mean little. The paper's Figure 3a colours its view by continent and by cluster. For
 # continents we use bands of longitude, which the embedding never saw.
 
-# %% alt="The same t-SNE view twice, coloured by longitude and by cluster. Western and central airports form clumps, and eastern ones a long arc."
+# %% alt="The same t-SNE view twice, coloured by longitude and by cluster. In both, points of one colour tend to lie together."
 bands = ["far west", "west", "centre", "east"]
 region = pd.cut(airports.longitude, [-180, -126, -104, -87, 0], labels=bands).rename("longitude")
 view = mt.tsne(fit)
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4))
-mt.plots.tsne(view, region, names=["ORD", "LAX", "DFW"], ax=left).set_title("Trajectories, by place")
+mt.plots.tsne(view, region, names=["ORD", "LAX", "DFW"], ax=left).set_title(
+    "Trajectories, by place"
+)
 mt.plots.tsne(view, clusters, ax=right).set_title("The same, by cluster")
 plt.show()
 

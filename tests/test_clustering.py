@@ -1,0 +1,110 @@
+"""cluster, its trees, t-SNE, and their plots."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+import pytest
+from awkward import FITS, every_fit, hubs_and_spokes
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.manifold import trustworthiness
+from sklearn.metrics import adjusted_rand_score
+
+import mipp_teach as mt
+from mipp_teach import clustering
+
+GAPS = FITS["silent node, empty bin and layer"]
+
+
+@pytest.mark.parametrize("method", clustering.METHODS)
+@pytest.mark.parametrize(
+    "model", [mt.models.smooth_blocks(N=150), mt.models.random_blocks(N=60, d=3, rng=0)]
+)
+def test_every_method_finds_clear_blocks(model, method):
+    labels = mt.cluster(mt.duase(model.sample_histogram(10, rng=0), model.d), 3, method=method)
+    assert adjusted_rand_score(model.groups, labels) > 0.95
+    assert labels.value_counts(sort=False).sort_index().is_monotonic_decreasing
+
+
+@pytest.mark.parametrize(("M", "d"), list(itertools.product([12, 26, 52], [5, 7, 10])))
+def test_the_default_finds_cities_of_very_unequal_traffic_where_the_paper_does_not(M, d):
+    """Like a bike-share scheme: one city has half the stations and nine tenths of the trips."""
+    busy = [1, 0.15, 0.15, 0.05, 0.03]
+    hist, cities = hubs_and_spokes([35, 16, 7, 5, 7], 200_000, M, seed=0, stay=0.97, busy=busy)
+    fit = mt.duase(hist, d)
+    assert adjusted_rand_score(cities, mt.cluster(fit, 5)) >= 0.85
+    assert adjusted_rand_score(cities, mt.cluster(fit, 5, method="paper")) < 0.2
+
+
+def test_the_default_finds_groups_that_differ_only_in_when_they_are_active():
+    rates = np.kron([[6, 2], [2, 6]], np.ones((5, 15)))[:, None, :, None] * np.ones(30)
+    hist = mt.Histogram.from_counts(np.random.default_rng(0).poisson(rates))
+    assert adjusted_rand_score(np.arange(30) // 15, mt.cluster(mt.duase(hist, 1), 2)) == 1
+
+
+def test_the_papers_recipe_step_by_step():
+    fit = mt.duase(mt.models.random_curves(N=40, d=3, rng=0).sample_histogram(9, rng=0), 3)
+    flat = fit.X.reshape(-1, 3)
+    X = (fit.X - flat.mean(axis=0)) / flat.std(axis=0)
+    X = np.array([X[max(0, m - 2) : m + 3].mean(axis=0) for m in range(9)])
+    np.testing.assert_allclose(clustering.smoothed(fit), np.hstack(X), atol=1e-12)
+    D = [[np.linalg.norm(X[:, i] - X[:, j]) for j in range(40)] for i in range(40)]
+    oracle = AgglomerativeClustering(6, metric="precomputed", linkage="average").fit_predict(D)
+    assert adjusted_rand_score(oracle, mt.cluster(fit, 6, method="paper")) == 1
+
+
+def test_the_default_repeats_and_ignores_the_frame():
+    fit = FITS["sparse"]()
+    other = fit.transformed(np.triu(np.full((3, 3), 5)))
+    pd.testing.assert_series_equal(mt.cluster(fit, 4), mt.cluster(other, 4))
+
+
+@every_fit
+def test_any_fit_can_be_clustered_and_drawn(make):
+    fit = make()
+    for method in clustering.METHODS:
+        labels = mt.cluster(fit, 2, method=method)
+        assert labels.index.equals(fit.nodes) and set(labels) - {-1} == {0, 1}
+    ax = mt.plots.dendrogram(fit, 2)
+    assert len(ax.get_xticklabels()) == (mt.cluster(fit, 1) == 0).sum()
+    ax.figure.canvas.draw()
+    view = mt.tsne(fit, layer=fit.layers[0])
+    assert np.isfinite(view.to_numpy()).all()
+    mt.plots.tsne(view, labels, names=view.index[:3]).figure.canvas.draw()
+
+
+def test_a_silent_node_is_in_no_cluster_and_no_view():
+    fit = GAPS()
+    assert mt.cluster(fit, 3)["silent"] == -1 and (mt.cluster(fit, 3) == -1).sum() == 1
+    assert "silent" not in mt.tsne(fit, of="directions").index
+
+
+def test_tsne_keeps_neighbours_and_repeats():
+    fit = mt.duase(mt.models.random_curves(N=60, d=3, rng=0).sample_histogram(5, rng=0), 3)
+    view = mt.tsne(fit)
+    assert trustworthiness(np.hstack(fit.X), view) > 0.9
+    pd.testing.assert_frame_equal(view, mt.tsne(fit))
+
+
+def test_twenty_thousand_nodes_need_no_dense_matrix():
+    hist, groups = hubs_and_spokes([5000] * 4, 400_000, 10, seed=0)
+    fit = mt.duase(hist, 4)
+    assert adjusted_rand_score(groups, mt.cluster(fit, 4)) > 0.9
+    assert mt.check(fit).dispersion == pytest.approx(1, abs=0.05)
+    assert len(mt.unusual(fit)) == 10
+    for slow in mt.tsne, mt.plots.dendrogram, lambda fit: mt.cluster(fit, 4, method="paper"):
+        with pytest.raises(ValueError, match="to 5,000 nodes"):
+            slow(fit)
+    assert len(clustering.tree(fit, nodes=range(50)).nodes) == 50
+
+
+def test_bad_input_is_refused():
+    fit = GAPS()
+    with pytest.raises(ValueError, match="K must be an integer from 1 to 11"):
+        mt.cluster(fit, 12)
+    with pytest.raises(ValueError, match="method must be one of"):
+        mt.cluster(fit, 2, method="gmm")
+    with pytest.raises(TypeError, match="fit must be of type Embedding"):
+        mt.cluster(fit.histogram, 2)
+    with pytest.raises(ValueError, match="layer must be one of"):
+        mt.tsne(fit, layer="other")

@@ -1,0 +1,109 @@
+"""Unusual bins, similar layers, and the files that results are written to."""
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from awkward import FITS, blocks, every_fit
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mipp_teach as mt
+
+
+def sized_nodes():
+    """Rates (M, L, N, N) of nodes whose sizes span a factor of 1,000, with a shared rhythm."""
+    size, rhythm = np.geomspace(0.5, 500, 30), 1 + 0.5 * np.sin(np.arange(40))
+    return rhythm[:, None, None, None] * size[:, None] * np.ones((40, 2, 30, 30))
+
+
+def fitted(rates):
+    return mt.duase(mt.Histogram.from_counts(np.random.default_rng(0).poisson(rates)), 2)
+
+
+def test_scores_of_steady_nodes_are_near_standard_normal_at_any_size():
+    table = mt.unusual(fitted(sized_nodes()), None)
+    spread = table.groupby(table.node // 10).score.std()
+    assert spread.between(0.8, 1.1).all() and table.score.abs().max() < 4.5
+
+
+def test_a_small_nodes_shutdown_outranks_a_noisy_hubs_larger_swings():
+    rates = sized_nodes()
+    rates[:, :, -1] *= np.random.default_rng(1).uniform(0.9, 1.1, (40, 1, 1))
+    rates[7, :, 3] = 0
+    top = mt.unusual(fitted(rates), 2)
+    assert (top.node[0], top.bin[0], top.observed[0]) == (3, 7, 0)
+    assert top.score[0] < -8 and abs(top.score[1]) < 4.5
+
+
+def test_a_shift_between_layers_shows_in_one_layer():
+    rates = sized_nodes()
+    rates[5, :, 10] *= [[0.2], [1.8]]
+    fit = fitted(rates)
+    assert mt.unusual(fit).score.abs().max() < 4.5
+    assert mt.unusual(fit, 1, layer=1)[["node", "bin"]].to_numpy().tolist() == [[10, 5]]
+
+
+@every_fit
+def test_findings_match_dense_arithmetic_and_can_be_drawn(make):
+    fit = make()
+    shares = fit.histogram.shares
+    rates = np.einsum("mid,ljd->milj", fit.X, fit.Y)
+    table = mt.unusual(fit, None)
+    where = table.bin, fit.nodes.get_indexer(table.node)
+    np.testing.assert_array_equal(table.observed, blocks(fit.histogram).sum(axis=(2, 3))[where])
+    np.testing.assert_allclose(table.fitted, rates.sum(axis=(2, 3))[where] * shares[table.bin], 1e-9, 1e-9)
+    assert table.score.abs().is_monotonic_decreasing and (table.start == fit.edges[table.bin]).all()
+
+    products = np.einsum("mikj,milj,m->kl", rates, rates, shares)
+    lengths = np.sqrt(np.where(np.diag(products) > 1e-9, np.diag(products), np.nan))
+    np.testing.assert_allclose(mt.layer_similarity(fit), products / np.outer(lengths, lengths))
+    for plot in mt.plots.unusual, mt.plots.layer_similarity:
+        plot(fit).figure.canvas.draw()
+
+
+NAMES = ["=1+1", "+44", "-x", "@a", "007", "NA", "#N/A", "São Paulo", "a,b\nc"]
+
+
+def test_excel_keeps_names_as_text_and_numbers_as_numbers(tmp_path):
+    table = pd.DataFrame({"=A1": np.arange(9.0)}, pd.CategoricalIndex(NAMES, name="node"))
+    table.iloc[0, 0] = np.nan
+    rows = list(openpyxl.load_workbook(mt.write_table(table, tmp_path / "t.XLSX")).active.rows)
+    assert [row[0].value for row in rows] == ["node", *NAMES]
+    assert {row[0].data_type for row in rows} == {rows[0][1].data_type} == {"s"}
+    assert [row[1].value for row in rows[1:]] == [None, *range(1, 9)]
+
+
+@given(st.lists(st.text("=+-@\t\r\n,\"'é0a ", min_size=1), min_size=1, max_size=5))
+def test_no_csv_cell_starts_a_formula(tmp_path_factory, names):
+    path = tmp_path_factory.getbasetemp() / "t.csv"
+    table = pd.DataFrame({"=name": names, "value": -1.5})
+    mt.write_table(table, path)
+    back = pd.read_csv(path, dtype={"'=name": str}, keep_default_na=False)
+    expected = ["'" + name if name[0] in "=+-@\t\r" else name for name in names]
+    assert back["'=name"].tolist() == expected and (back.value == -1.5).all()
+    assert table["=name"].tolist() == names
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx"])
+def test_results_keep_their_nodes_and_times(tmp_path, ending):
+    fit, read = FITS["clock change"](), pd.read_csv if ending == "csv" else pd.read_excel
+    back = read(mt.write_table(fit.to_frame(), tmp_path / f"x.{ending}"))
+    assert list(back) == list(fit.to_frame())
+    assert (pd.to_datetime(back.start, utc=True) == fit.to_frame().start).all()
+    np.testing.assert_allclose(back.x2, fit.X[..., 1].ravel())
+    assert list(read(mt.write_table(mt.cluster(fit, 2), tmp_path / f"c.{ending}"))) == [
+        "node",
+        "cluster",
+    ]
+
+
+def test_what_excel_cannot_hold_is_refused_before_anything_is_written(tmp_path):
+    for table, path, message in [
+        (pd.Series(np.zeros(2**20)), "t.xlsx", "must fit Excel's"),
+        (pd.Series(["a\x07"]), "t.xlsx", "control characters"),
+        (pd.Series([1]), "t.xls", "ending of path"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            mt.write_table(table, tmp_path / path)
+    assert not list(tmp_path.iterdir())

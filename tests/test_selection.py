@@ -1,0 +1,120 @@
+"""choose_d and choose_M."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from awkward import dense, every_fit
+
+import mipp_teach as mt
+from mipp_teach import selection, thinning
+from mipp_teach.accuracy import errors
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        mt.models.random_blocks(N=100, d=3, rate=0.33, rng=0),
+        mt.models.random_curves(N=100, d=4, rate=0.5, rng=0),
+        mt.models.random_curves(N=100, d=1, rate=0.13, rng=0),
+    ],
+)
+def test_d_is_right_nine_times_in_ten_just_above_the_noise(model):
+    assert 1 < mt.theory.signal_ratio(model, 10) < 1.1
+    found = [mt.choose_d(model.sample_histogram(10, rng=k), rng=100 + k).best for k in range(10)]
+    assert found.count(model.d) >= 9
+
+
+def test_the_search_for_d_widens_and_says_when_it_is_cut_short():
+    hist = mt.models.random_curves(N=60, d=12, rng=0).sample_histogram(4, rng=0)
+    choice = mt.choose_d(hist, rng=0)
+    assert (choice.best, choice.elbow, choice.notes) == (12, 12, ())
+    assert "stopped at max_d = 5" in repr(mt.choose_d(hist, max_d=5, rng=0))
+
+
+def test_gains_are_the_fall_in_dense_squared_error():
+    hist = mt.models.random_curves(N=15, rng=0).sample_histogram(7, rng=0).merged(2)
+    train, test = thinning.split(hist, held_out=0.1, rng=0)
+    U, values, Vt = np.linalg.svd(dense(train.unfolded()))
+    target = 9 * dense(test.unfolded())
+    error = [np.sum((target - U[:, :d] * values[:d] @ Vt[:d]) ** 2) / 4 for d in range(4)]
+    np.testing.assert_allclose(selection._gains(train, test, 3, 0.1), -np.diff(error), rtol=1e-3)
+
+
+@every_fit
+def test_any_histogram_gets_a_d_and_a_plot(make):
+    choice = mt.choose_d(make().histogram, rng=0)
+    assert choice.best in (1, 2) and choice.curve[choice.best] == pytest.approx(0, abs=1e-9)
+    axes = choice.plot()
+    axes[0].figure.canvas.draw()
+    assert f"d = {choice.best}" in axes[0].get_title() and str(choice.elbow) in axes[1].get_title()
+
+
+@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("family", [mt.models.random_blocks, mt.models.random_curves])
+def test_the_error_at_the_chosen_M_is_within_15_percent_of_the_best(family, seed):
+    model = family(N=40, L=2, rate=15, rng=seed)
+    events = model.sample_events(rng=seed)
+    best = mt.choose_M(events, 2, rng=seed).best
+    error = {
+        M: errors(mt.duase(mt.histogram(events, M), 2), model)["X_rms"]
+        for M in {*range(1, 25), best}
+    }
+    assert mt.theory.signal_ratio(model, best) > 1
+    assert error[best] < 1.15 * min(error.values())
+
+
+def log(times, N=6, seed=0):
+    source, target = np.random.default_rng(seed).integers(N, size=(2, len(times)))
+    return mt.read_events(
+        pd.DataFrame({"source": source, "target": target, "layer": "a", "time": times})
+    )
+
+
+def test_a_steady_rate_gets_one_bin():
+    choice = mt.choose_M(log(np.random.default_rng(0).random(2000)), 1, rng=0)
+    assert choice.best == 1 and "No change over time" in repr(choice)
+    assert choice.plot().get_title().endswith("M = 1")
+
+
+def test_a_fast_rhythm_is_found_beyond_a_long_level_stretch():
+    times = np.random.default_rng(0).random(8000)
+    times = times[(times * 32) % 1 < 0.5]
+    assert mt.choose_M(replace(log(times), window=(0.0, 1.0)), 1, rng=0).best == 64
+
+
+def test_dates_alone_get_bins_of_whole_days():
+    rate = np.tile([3, 3, 3, 3, 3, 1, 1], 5)[:30]
+    days = np.random.default_rng(0).choice(30, 6000, p=rate / rate.sum())
+    events = log(pd.Timestamp("2021-04-01") + pd.to_timedelta(days, unit="D"))
+    choice = mt.choose_M(events, 1, rng=0)
+    assert choice.best == 30 == choice.curve.index.max()
+
+
+def test_an_M_that_histogram_refuses_is_passed_over(monkeypatch):
+    def fussy(events, M, window):
+        if M == 4:
+            raise ValueError("uneven")
+        return mt.histogram(events, M, window=window)
+
+    monkeypatch.setattr(selection, "histogram", fussy)
+    events = log(np.random.default_rng(0).random(500))
+    choice = mt.choose_M(events, 1, candidates=[8, 2, 4], rng=0)
+    assert choice.curve.index.tolist() == [2, 8] and "M = 4." in repr(choice)
+    with pytest.raises(ValueError, match="candidates must hold an M"):
+        mt.choose_M(events, 1, candidates=[4])
+
+
+def test_a_seed_fixes_the_result_and_bad_input_is_refused():
+    events = log(np.random.default_rng(0).random(300))
+    first, second = (mt.choose_M(events, 1, rng=3).curve for _ in range(2))
+    pd.testing.assert_series_equal(first, second)
+    with pytest.raises(ValueError, match="at least 20 events"):
+        mt.choose_M(log(np.arange(5) / 7), 1)
+    with pytest.raises(ValueError, match="d must be an integer from 1 to 6"):
+        mt.choose_M(events, 7)
+    with pytest.raises(TypeError, match="hist must be of type Histogram"):
+        mt.choose_d(events)
+    with pytest.raises(TypeError, match="events must be of type Events"):
+        mt.choose_M(mt.histogram(events, 2), 1)
