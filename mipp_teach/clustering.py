@@ -52,6 +52,11 @@ def cluster(fit: Embedding, K: int, *, method: str = "kmeans", rng: Seed = 0) ->
     K = arguments.integer("K", K, high=len(nodes), why="at most the number of active nodes")
     if K == 1:
         labels = np.zeros(len(nodes), int)
+    elif method in ("kmeans", "ward") and fit.d == len(fit.X) == len(fit.Y) == 1:
+        raise ValueError(
+            "method must be 'mixture' or 'paper' for one bin, one layer and d = 1, where nodes "
+            f"differ only in size; got {method!r}."
+        )
     elif method in ("ward", "paper"):
         labels = tree(fit, method=method).cut(K)
     else:

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from scipy.special import xlogy
 
 from . import arguments
+from .binning import Edges
 from .embedding import Embedding
 
 MAD_TO_SD = 1.4826  # for normal data, the standard deviation over the median absolute value
@@ -14,10 +16,13 @@ def unusual(fit: Embedding, top: int | None = 10, *, layer: object = None) -> pd
     """The bins in which a node sent far more or far fewer events than is usual for it.
 
     A node is expected to send its usual share of whatever the network sent in that bin, so a
-    rhythm that all nodes share is not unusual. The score is the Poisson deviance residual,
-    ±√(2 [n log(n / μ) − n + μ]), which allows for the node's size. If a node's residuals are
-    typically wider than Poisson, they are divided by that width. For a steady node, a score is
-    roughly standard normal.
+    rhythm that all nodes share is not unusual. Nor is its own routine: given a week or more of
+    short bins, its usual share is that for the time of day, and given eight weeks, for the day
+    of the week too.
+
+    The score is the Poisson deviance residual, ±√(2 [n log(n / μ) − n + μ]), which allows for the
+    node's size. If a node's residuals are typically wider than Poisson, they are divided by that
+    width. For a steady node, a score is roughly standard normal.
 
     Parameters
     ----------
@@ -44,15 +49,17 @@ def unusual(fit: Embedding, top: int | None = 10, *, layer: object = None) -> pd
     fitted = fit.X @ (counted @ fit.Y.sum(axis=1)) * hist.shares[:, None]
 
     # Fit node × bin, then again with less weight on outliers, lest they distort what is usual.
-    weights, level = np.ones(observed.shape), observed.sum(axis=0)
+    slot = _routine(fit.edges)
+    by_slot = sparse.csr_array((np.ones(hist.M), (slot, np.arange(hist.M))))
+    weights, level = np.ones(observed.shape), (by_slot @ observed)[slot]
     for _ in range(5):
-        rhythm = _ratio((weights * observed).sum(axis=1), weights @ level)
-        level = _ratio((weights * observed).sum(axis=0), rhythm @ weights)
-        expected = np.outer(rhythm, level)
+        rhythm = _ratio((weights * observed).sum(axis=1), (weights * level).sum(axis=1))[:, None]
+        level = _ratio(by_slot @ (weights * observed), by_slot @ (weights * rhythm))[slot]
+        expected = rhythm * level
         half_deviance = xlogy(observed, _ratio(observed, expected)) - observed + expected
         score = np.sign(observed - expected) * np.sqrt(2 * np.maximum(half_deviance, 0))
-        if rhythm.any():
-            score /= np.maximum(1, MAD_TO_SD * np.median(np.abs(score[rhythm > 0]), axis=0))
+        sizes = np.ma.masked_where(expected == 0, np.abs(score))
+        score /= np.maximum(1, MAD_TO_SD * np.ma.median(sizes, axis=0).filled(0))
         weights = 3 / np.maximum(3, np.abs(score))
 
     order = np.argsort(-np.abs(score), axis=None, kind="stable")[:top]
@@ -77,6 +84,20 @@ def layer_similarity(fit: Embedding) -> pd.DataFrame:
     lengths = np.sqrt(np.where(squares > 1e-16 * squares.max(), squares, np.nan))
     cosines = np.clip(products / np.outer(lengths, lengths), -1, 1)
     return pd.DataFrame(cosines, fit.layers.rename("layer"), fit.layers)
+
+
+def _routine(edges: Edges) -> np.ndarray:
+    """A label for each bin, shared by those at the same point of the day or the week, (M,)."""
+    slot, day = np.zeros(len(edges) - 1, int), pd.Timedelta("1D")
+    if isinstance(edges, pd.DatetimeIndex):
+        days = round((edges[-1] - edges[0]) / day)
+        per_day = round(len(slot) / max(days, 1))
+        clock = (edges[:-1] + (edges[1:] - edges[:-1]) / 2).tz_localize(None)
+        if days >= 7:
+            slot += np.asarray((clock - clock.normalize()) / day * per_day, dtype=int)
+        if days >= 56:
+            slot += per_day * clock.dayofweek.to_numpy()
+    return slot
 
 
 def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from . import arguments, thinning
+from . import arguments, binning, thinning
 from .arguments import Seed
 from .embedding import check_dimension, duase
 from .events import Events
 from .histograms import Histogram, histogram
+from .stamps import find_grid
 
 FEWEST_EVENTS = 20
 MOST_ROWS = 500_000  # of the unfolded matrix: choose_M tries no M with M N above this
@@ -134,14 +135,18 @@ def choose_M(
     _refuse_too_few("events", whole.total)
     d = arguments.integer("d", d, high=whole.counts.shape[1], why="at most L N")
     if candidates is None:
-        sizes, natural = _default_sizes(events, whole)
+        sizes, natural = _default_sizes(
+            events if window is None else replace(events, window=window), whole
+        )
     else:
         sizes = sorted({arguments.integer("candidates", M) for M in np.ravel(candidates).tolist()})
         natural = set(sizes)
 
     # Each held-out fifth goes into layers of its own, so that one histogram bins all the parts.
     folds = int(np.clip(500_000 // len(events), 1, 5))
-    fold = np.random.default_rng(rng).integers(5, size=len(events), dtype=np.int32).clip(max=folds)
+    # A stream of its own, in case the same seed simulated the events.
+    coins = np.random.default_rng(np.random.default_rng(rng).integers(2**63))
+    fold = coins.integers(5, size=len(events), dtype=np.int32).clip(max=folds)
     layers = pd.RangeIndex((folds + 1) * whole.L)
     marked = replace(events, layer=events.layer + whole.L * fold, layers=layers)
     width = whole.L * whole.N
@@ -172,15 +177,15 @@ def choose_M(
 
     tried, scores = np.array(list(gains)), np.sum(list(gains.values()), axis=1)
     best, notes = tried[_first_best(scores)], []
-    if isinstance(whole.edges, pd.DatetimeIndex):
+    if isinstance(whole.edges, pd.DatetimeIndex) and best > 1:
         hours = (whole.edges[-1] - whole.edges[0]) / pd.Timedelta("1h") / best
-        length = f"{hours / 24:,.1f} days" if hours > 23 else f"{hours:.2g} hours"
-        notes.append(f"Each bin lasts {length}.")
+        length = f"{hours / 24:,.0f} days" if hours > 47 else f"{hours:.2g} hours"
+        notes.append(f"Each bin lasts about {length}.")
     if d > 1 and gains[best][-1] <= 0:
         notes.append(
             f"At this M, dimension {d} is lost in the noise. Lower d, or use fewer bins to see it."
         )
-    if refused:
+    if refused and candidates is not None:
         notes.append(f"Left out, as unsuited to the time stamps: M = {arguments.preview(refused)}.")
     if best == sizes[-1]:
         notes.append("That is the largest value tried, so finer bins may predict better still.")
@@ -236,15 +241,26 @@ def _default_sizes(events: Events, whole: Histogram) -> tuple[list[int], set[int
     """The values of M to try, and those among them that follow the calendar or the time stamps."""
     most = max(4, min(whole.total, MOST_ROWS) // whole.N)
     ladder = {first * 2**k for first in (1, 3, 5) for k in range(most.bit_length())}
-    stamps = len(pd.unique(events.time[:: 1 + len(events) // 1_000_000]))
-    natural = _divisors(stamps) if stamps <= min(1000, len(events) // 2) else set()
-    if isinstance(whole.edges, pd.DatetimeIndex):
+    natural: set[int] = set()
+    if stamps := _coarse_stamps(events, whole):
+        ladder, natural = {size for size in ladder if size < stamps}, _divisors(stamps)
+    elif isinstance(whole.edges, pd.DatetimeIndex):
         days = round((whole.edges[-1] - whole.edges[0]) / pd.Timedelta("1D"))
         if days >= 3:  # short bins that drift against the clock would show a false rhythm
             ladder = {size for size in ladder if size <= days / 7}
             parts = (2, 3, 4, 6, 8, 12, 24, 48, 96, 288)
             natural |= {*_divisors(days), max(1, round(days / 7)), *(days * k for k in parts)}
     return sorted(size for size in ladder | natural if size <= most), natural
+
+
+def _coarse_stamps(events: Events, whole: Histogram) -> int:
+    """How many stamps the window holds, if times are dates or numbers on a short grid. Else 0."""
+    span = whole.edges[0], whole.edges[-1]
+    grid = find_grid(events.time, span, (span[1] - span[0]) / 200)
+    if grid is None or (isinstance(grid.step, pd.Timedelta) and grid.step < pd.Timedelta("1D")):
+        return 0
+    closed_end = events.window is None
+    return int(np.sum(binning.bin_of(grid.stamps, whole.edges, closed_end=closed_end) >= 0))
 
 
 def _divisors(number: int) -> set[int]:

@@ -79,7 +79,8 @@ def test_the_tables_match_dense_residuals(make):
     fit = make()
     report, n = mt.check(fit), blocks(fit.histogram)
     mean = np.einsum("mid,ljd,m->milj", fit.X, fit.Y, fit.histogram.shares)
-    for k, table in enumerate([report.by_time, report.by_source, report.by_layer, report.by_target]):
+    tables = report.by_time, report.by_source, report.by_layer, report.by_target
+    for k, table in enumerate(tables):
         rest = tuple({0, 1, 2, 3} - {k})
         np.testing.assert_array_equal(table.observed, n.sum(axis=rest))
         np.testing.assert_allclose(table.fitted, mean.sum(axis=rest), atol=1e-6)

@@ -1,5 +1,7 @@
 """Unusual bins, similar layers, and the files that results are written to."""
 
+from dataclasses import replace
+
 import numpy as np
 import openpyxl
 import pandas as pd
@@ -44,6 +46,23 @@ def test_a_shift_between_layers_shows_in_one_layer():
     assert mt.unusual(fit, 1, layer=1)[["node", "bin"]].to_numpy().tolist() == [[10, 5]]
 
 
+@pytest.mark.parametrize("width", ["6h", "3h"])
+def test_an_airports_daily_routine_does_not_hide_the_storm(width):
+    top = mt.unusual(mt.duase(mt.histogram(mt.datasets.us_flights(), width=width), 3))
+    shocks = pd.to_datetime(["2001-02-28", "2001-03-05", "2001-03-06"])
+    assert top.start.dt.normalize().isin(shocks).sum() >= 8
+
+
+def test_a_nodes_own_weekends_are_not_unusual():
+    rates = np.full((70, 1, 8, 8), 20.0)
+    rates[5::7, :, 0] *= 3
+    rates[30, :, 1] /= 2
+    hist = fitted(rates).histogram
+    hist = replace(hist, edges=pd.date_range("2024-01-01", periods=71))
+    top = mt.unusual(mt.duase(hist, 2), 2)
+    assert (top.node[0], top.bin[0]) == (1, 30) and abs(top.score[1]) < 4
+
+
 @every_fit
 def test_findings_match_dense_arithmetic_and_can_be_drawn(make):
     fit = make()
@@ -52,7 +71,9 @@ def test_findings_match_dense_arithmetic_and_can_be_drawn(make):
     table = mt.unusual(fit, None)
     where = table.bin, fit.nodes.get_indexer(table.node)
     np.testing.assert_array_equal(table.observed, blocks(fit.histogram).sum(axis=(2, 3))[where])
-    np.testing.assert_allclose(table.fitted, rates.sum(axis=(2, 3))[where] * shares[table.bin], 1e-9, 1e-9)
+    np.testing.assert_allclose(
+        table.fitted, rates.sum(axis=(2, 3))[where] * shares[table.bin], 1e-9, 1e-9
+    )
     assert table.score.abs().is_monotonic_decreasing and (table.start == fit.edges[table.bin]).all()
 
     products = np.einsum("mikj,milj,m->kl", rates, rates, shares)
@@ -62,6 +83,7 @@ def test_findings_match_dense_arithmetic_and_can_be_drawn(make):
         plot(fit).figure.canvas.draw()
 
 
+READERS = {"csv": pd.read_csv, "xlsx": lambda path: pd.read_excel(path, engine="calamine")}
 NAMES = ["=1+1", "+44", "-x", "@a", "007", "NA", "#N/A", "São Paulo", "a,b\nc"]
 
 
@@ -87,7 +109,7 @@ def test_no_csv_cell_starts_a_formula(tmp_path_factory, names):
 
 @pytest.mark.parametrize("ending", ["csv", "xlsx"])
 def test_results_keep_their_nodes_and_times(tmp_path, ending):
-    fit, read = FITS["clock change"](), pd.read_csv if ending == "csv" else pd.read_excel
+    fit, read = FITS["clock change"](), READERS[ending]
     back = read(mt.write_table(fit.to_frame(), tmp_path / f"x.{ending}"))
     assert list(back) == list(fit.to_frame())
     assert (pd.to_datetime(back.start, utc=True) == fit.to_frame().start).all()

@@ -90,20 +90,15 @@ def test_dates_alone_get_bins_of_whole_days():
     events = log(pd.Timestamp("2021-04-01") + pd.to_timedelta(days, unit="D"))
     choice = mt.choose_M(events, 1, rng=0)
     assert choice.best == 30 == choice.curve.index.max()
-
-
-def test_an_M_that_histogram_refuses_is_passed_over(monkeypatch):
-    def fussy(events, M, window):
-        if M == 4:
-            raise ValueError("uneven")
-        return mt.histogram(events, M, window=window)
-
-    monkeypatch.setattr(selection, "histogram", fussy)
-    events = log(np.random.default_rng(0).random(500))
-    choice = mt.choose_M(events, 1, candidates=[8, 2, 4], rng=0)
-    assert choice.curve.index.tolist() == [2, 8] and "M = 4." in repr(choice)
+    choice = mt.choose_M(events, 1, candidates=[15, 28, 60], rng=0)
+    assert choice.curve.index.tolist() == [15] and "M = 28, 60." in repr(choice)
     with pytest.raises(ValueError, match="candidates must hold an M"):
-        mt.choose_M(events, 1, candidates=[4])
+        mt.choose_M(events, 1, candidates=[28])
+
+
+def test_working_days_alone_can_get_a_bin_for_each_date():
+    dates = pd.bdate_range("2021-03-01", "2021-03-26")
+    assert mt.choose_M(log(dates.repeat(200)), 1, rng=0).best == 26
 
 
 def test_a_seed_fixes_the_result_and_bad_input_is_refused():
