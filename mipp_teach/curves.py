@@ -90,7 +90,9 @@ class Waves(Curves):
         start, end = edges[:-1, None, None], edges[1:, None, None]
         # A sine's mean over an interval is its value at the centre, damped by a sinc.
         at_centre = np.sin(np.pi * self.frequency * (start + end) + self.phase)
-        means = self.level + self.amplitude * at_centre * np.sinc(self.frequency * (end - start))
+        widths, which = np.unique(np.diff(edges), return_inverse=True)
+        damping = np.sinc(self.frequency * widths[:, None, None])[which]
+        means = self.level + self.amplitude * at_centre * damping
         for time, size in zip(self.jump_times, self.jump_sizes, strict=True):
             means += size * np.clip((end - time) / (end - start), 0, 1)
         return means

@@ -1,9 +1,11 @@
 """Exact draws from a model, at a cost that follows the number of events or of cells."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 from scipy import sparse
+from tqdm import tqdm
 
 from . import arguments, poisson
 from .curves import Curves
@@ -57,16 +59,16 @@ def event_times(X: Curves, Y: np.ndarray, rng: np.random.Generator) -> list[np.n
     keep each with probability intensity / rate. What is kept is exactly the Poisson process.
     """
     targets = Y.reshape(-1, Y.shape[-1])
-    pieces = []
-    for start, end, low, high in _slices(X):
-        source, column, height = _candidates(low, high, targets, end - start, rng)
+    receiving, pieces = _parts(targets, targets), []
+    for start, end, low, high in _progress(_slices(X), -(-X.steps // STEPS_PER_SLICE)):
+        source, column, height = _candidates(_parts(low, high), receiving, end - start, rng)
         time = end - (end - start) * np.sort(rng.random(len(source)))[::-1]
-        y = targets[column]
+        y, under, over = targets.take(column, 0), low.take(source, 0), high.take(source, 0)
         # Most candidates lie under the least that the intensity can be, and need no look at X.
-        keep = height < np.einsum("kd,kd->k", np.where(y > 0, low[source], high[source]), y)
+        keep = height < np.einsum("kd,kd->k", np.where(y > 0, under, over), y)
         if (unsure := np.flatnonzero(~keep)).size:
             x = X.of(source[unsure], time[unsure])
-            if ((x < low[source[unsure]]) | (x > high[source[unsure]])).any():
+            if ((x < under[unsure]) | (x > over[unsure])).any():
                 raise ValueError(
                     f"X must have no feature narrower than 1/{X.steps} to sample exact times; "
                     f"got one near t = {end:.3f}. Use sample_histogram(M) instead."
@@ -86,28 +88,34 @@ def _slices(X: Curves) -> Iterator[tuple[float, float, np.ndarray, np.ndarray]]:
         yield first / X.steps, last / X.steps, inside.min(0) - margin, inside.max(0) + margin
 
 
+def _progress(steps: Iterable[Any], total: int) -> Iterable[Any]:
+    return tqdm(steps, "Sampling", total, leave=False, delay=3)
+
+
+def _parts(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The most that each coordinate can lie above zero, then below: from (n, d) to (2 d, n)."""
+    return np.maximum(np.vstack([high.T, -low.T]), 0, order="C")
+
+
 def _candidates(
-    low: np.ndarray, high: np.ndarray, targets: np.ndarray, width: float, rng: np.random.Generator
+    sending: np.ndarray, receiving: np.ndarray, width: float, rng: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Draw Poisson points under a ceiling on x · y, for x from `low` to `high`.
+    """Draw Poisson points under a ceiling on x · y, given the `_parts` of x and of y.
 
     The ceiling is a sum of products, (a factor of the source) (a factor of the target), with no
     negative term. Within a term sources and targets are independent, so we never visit an edge
     that has no event. Returns sources, columns and heights, in random order.
     """
-    sending = np.maximum(np.hstack([high, -low]), 0)
-    receiving = np.maximum(np.hstack([targets, -targets]), 0)
-    used = sending.any(axis=0) & receiving.any(axis=0)
-    sending, receiving = sending[:, used], receiving[:, used]
+    used = np.flatnonzero(sending.any(axis=1) & receiving.any(axis=1))
     sources, columns = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
-    for send, receive in zip(sending.T, receiving.T, strict=True):
+    for send, receive in ((sending[k], receiving[k]) for k in used):
         sent = rng.poisson(width * send * receive.sum())
         received = rng.multinomial(sent.sum(), receive / receive.sum())
         sources.append(np.arange(len(sent), dtype=np.int32).repeat(sent))
         columns.append(rng.permutation(np.arange(len(received), dtype=np.int32).repeat(received)))
     order = rng.permutation(sum(map(len, sources)))
-    source, column = np.concatenate(sources)[order], np.concatenate(columns)[order]
-    ceiling = np.einsum("kd,kd->k", sending[source], receiving[column])
+    source, column = np.concatenate(sources).take(order), np.concatenate(columns).take(order)
+    ceiling = sum(sending[k].take(source) * receiving[k].take(column) for k in used)
     return source, column, ceiling * rng.random(len(source))
 
 
@@ -127,10 +135,10 @@ def bin_counts(X: Curves, Y: np.ndarray, M: int, rng: np.random.Generator, max_g
         counts = np.empty((M, N, L * N), count_type(2 * largest))
         poisson.fill(counts, means, targets, rng)
         return counts.reshape(M * N, L * N)
-    blocks = []
-    for x in means:
-        source, column, height = _candidates(x, x, targets, 1.0, rng)
-        keep = height < np.einsum("kd,kd->k", x[source], targets[column])
+    receiving, blocks = _parts(targets, targets), []
+    for x in _progress(means, M):
+        source, column, height = _candidates(_parts(x, x), receiving, 1.0, rng)
+        keep = height < np.einsum("kd,kd->k", x.take(source, 0), targets.take(column, 0))
         ones = np.ones(keep.sum(), np.int32)
         blocks.append(sparse.csr_array((ones, (source[keep], column[keep])), shape=(N, L * N)))
     return sparse.vstack(blocks, format="csr")
