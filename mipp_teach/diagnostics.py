@@ -16,6 +16,25 @@ from .thinning import predicted, row_blocks, squared_residuals
 TOLERANCE = 1.25  # a ratio is remarked on once it is this far from 1, and by 3 standard errors
 NEGATIVE_WEIGHT = 0.01  # and negative intensities once they amount to this share of the events
 
+DISPERSION = {
+    "poisson": "From bin to bin, Poisson counts have a variance over mean of 1.",
+    "whole": "the counts over all layers",
+    "higher": "There, error bars that assume Poisson counts are too narrow, and choose_d and "
+    "choose_M can take noise for pattern.",
+    "lower": "There, as with a timetable, Poisson error bars are too wide, and a change can be "
+    "real though it looks like noise.",
+    "needs": "it takes two bins or more, and d below the number of targets",
+}
+BURSTINESS = {
+    "poisson": "The gaps between Poisson events have a local variation of 1.",
+    "whole": "all edges together",
+    "higher": "Events come in bursts, or their rate swings between one and the next, as from day "
+    "to night. A spike in a trajectory may be a single burst.",
+    "lower": "Events are evenly spaced, so a simulation from the fit will look more ragged than "
+    "the data.",
+    "needs": "it takes the times, as in check(fit, events), and an edge with three events",
+}
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Report:
@@ -117,8 +136,8 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
     share, weight = _negatives(X, Y, hist.total)
 
     verdicts = {
-        "dispersion": _on_dispersion(spread, fit.layers),
-        "burstiness": _on_burstiness(bursts, fit.layers, events is not None),
+        "dispersion": _on_ratio(spread, fit.layers, DISPERSION),
+        "burstiness": _on_ratio(bursts, fit.layers, BURSTINESS),
         "residuals": _on_residuals(misfit, misfit_error, by_source, by_layer, by_time),
         "negative intensities": _on_negatives(share, weight),
     }
@@ -167,42 +186,15 @@ def _departures(ratios: np.ndarray, layers: pd.Index, whole: str) -> tuple[str, 
     return phrases[0], phrases[1]
 
 
-def _on_dispersion(ratios: np.ndarray, layers: pd.Index) -> tuple[bool, str]:
+def _on_ratio(ratios: np.ndarray, layers: pd.Index, words: dict[str, str]) -> tuple[bool, str]:
     if np.isnan(ratios[-1, 0]):
-        return False, "Not measured: it takes two bins or more, and d below the number of targets."
-    over, under = _departures(ratios, layers, "the counts over all layers")
-    text = "From bin to bin, Poisson counts have a variance over mean of 1."
+        return False, f"Not measured: {words['needs']}."
+    over, under = _departures(ratios, layers, words["whole"])
+    text = words["poisson"]
     if over:
-        text += (
-            f" It is higher in {over}. There, error bars that assume Poisson counts are too "
-            "narrow, and choose_d and choose_M can take noise for pattern."
-        )
+        text += f" It is higher in {over}. {words['higher']}"
     if under:
-        text += (
-            f" It is lower in {under}, as with a timetable. There, Poisson error bars are too "
-            "wide, and a change can be real though it looks like noise."
-        )
-    if not (over or under):
-        text += f" Here it is {ratios[-1, 0]:.2f}, with no clear departure in any layer."
-    return bool(over or under), text
-
-
-def _on_burstiness(ratios: np.ndarray, layers: pd.Index, given: bool) -> tuple[bool, str]:
-    if np.isnan(ratios[-1, 0]):
-        why = "no edge has three events" if given else "call check(fit, events) to give the times"
-        return False, f"Not measured: {why}."
-    over, under = _departures(ratios, layers, "all edges together")
-    text = "The gaps between Poisson events have a local variation of 1."
-    if over:
-        text += (
-            f" It is higher in {over}. Events come in bursts, or their rate swings between one "
-            "and the next, as from day to night. A spike in a trajectory may be a single burst."
-        )
-    if under:
-        text += (
-            f" It is lower in {under}. Events are evenly spaced, so a simulation from the fit "
-            "will look more ragged than the data."
-        )
+        text += f" It is lower in {under}. {words['lower']}"
     if not (over or under):
         text += f" Here it is {ratios[-1, 0]:.2f}, with no clear departure in any layer."
     return bool(over or under), text

@@ -60,8 +60,8 @@ def burstiness(events: Events, hist: Histogram) -> np.ndarray:
     """
     rng = np.random.default_rng(0)
     edge = (events.layer.astype(np.int64) * hist.N + events.target) * hist.N + events.source
-    share = min(1, MOST_EVENTS / len(events))
-    kept = np.flatnonzero(pd.util.hash_array(edge) / 2.0**64 <= share)
+    ticket = pd.util.hash_array(edge) / 2.0**64  # uniform, and the same for all events of an edge
+    kept = np.flatnonzero(ticket <= max(MOST_EVENTS / len(events), ticket.min()))
     kept = kept[binning.bin_of(events.time[kept], hist.edges) >= 0]
     time = np.asarray((events.time[kept] - hist.edges[0]) / (hist.edges[-1] - hist.edges[0]))
     # Rounded stamps would make ties look like bursts, so spread each over the time it stands for.

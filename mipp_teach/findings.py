@@ -96,7 +96,7 @@ def _routine(edges: Edges) -> np.ndarray:
         if days >= 7:
             slot += np.asarray((clock - clock.normalize()) / day * per_day, dtype=int)
         if days >= 56:
-            slot += per_day * clock.dayofweek.to_numpy()
+            slot += per_day * clock.day_of_week.to_numpy()
     return slot
 
 

@@ -1,5 +1,6 @@
 """Choosing d and M: fit to most of the events, and see which choice best predicts the rest."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -134,22 +135,15 @@ def choose_M(
     whole = histogram(events, M=1, window=window)
     _refuse_too_few("events", whole.total)
     d = arguments.integer("d", d, high=whole.counts.shape[1], why="at most L N")
+    stamps = _coarse_stamps(events, whole, closed_end=window is None and events.window is None)
     if candidates is None:
-        sizes, natural = _default_sizes(
-            events if window is None else replace(events, window=window), whole
-        )
+        sizes, natural = _default_sizes(whole, stamps)
     else:
         sizes = sorted({arguments.integer("candidates", M) for M in np.ravel(candidates).tolist()})
         natural = set(sizes)
 
-    # Each held-out fifth goes into layers of its own, so that one histogram bins all the parts.
     folds = int(np.clip(500_000 // len(events), 1, 5))
-    # A stream of its own, in case the same seed simulated the events.
-    coins = np.random.default_rng(np.random.default_rng(rng).integers(2**63))
-    fold = coins.integers(5, size=len(events), dtype=np.int32).clip(max=folds)
-    layers = pd.RangeIndex((folds + 1) * whole.L)
-    marked = replace(events, layer=events.layer + whole.L * fold, layers=layers)
-    width = whole.L * whole.N
+    marked = _mark_fifths(events, folds, rng)
     gains: dict[int, np.ndarray] = {}  # of each dimension
     refused = []
     for M in tqdm(sizes, desc="choosing M", unit="fit", delay=2, disable=not progress):
@@ -161,14 +155,9 @@ def choose_M(
         except ValueError:
             refused.append(M)
             continue
-        if d > M * whole.N:
-            continue
-        parts = [hist.counts[:, k * width : (k + 1) * width] for k in range(folds + 1)]
-        hist = replace(hist, counts=sum(parts[1:], parts[0]), layers=whole.layers)
-        gains[M] = np.zeros(d)
-        for part in parts[:folds]:
-            train, test = replace(hist, counts=hist.counts - part), replace(hist, counts=part)
-            gains[M] += _gains(train, test, d, held_out=0.2)
+        if d <= M * whole.N:
+            pairs = _held_out_in_turn(hist, whole.layers)
+            gains[M] = np.sum([_gains(*pair, d, held_out=0.2) for pair in pairs], axis=0)
     if not gains:
         raise ValueError(
             f"candidates must hold an M that histogram accepts, with M N at least d = {d}; "
@@ -177,7 +166,9 @@ def choose_M(
 
     tried, scores = np.array(list(gains)), np.sum(list(gains.values()), axis=1)
     best, notes = tried[_first_best(scores)], []
-    if isinstance(whole.edges, pd.DatetimeIndex) and best > 1:
+    if best == stamps:
+        notes.append("That is a bin for each time stamp, the finest that these times allow.")
+    elif isinstance(whole.edges, pd.DatetimeIndex) and best > 1:
         hours = (whole.edges[-1] - whole.edges[0]) / pd.Timedelta("1h") / best
         length = f"{hours / 24:,.0f} days" if hours > 47 else f"{hours:.2g} hours"
         notes.append(f"Each bin lasts about {length}.")
@@ -187,7 +178,7 @@ def choose_M(
         )
     if refused and candidates is not None:
         notes.append(f"Left out, as unsuited to the time stamps: M = {arguments.preview(refused)}.")
-    if best == sizes[-1]:
+    if best == sizes[-1] != stamps:
         notes.append("That is the largest value tried, so finer bins may predict better still.")
     if best == 1 and len(tried) > 1:
         notes.append("No change over time stands out from the noise.")
@@ -206,6 +197,24 @@ def elbow(singular_values: np.ndarray) -> int:
     drops = -np.diff(np.log(np.maximum(singular_values, 1e-6 * singular_values[0])))
     usual = np.median(drops) if len(drops) > 3 else 0
     return int(np.flatnonzero(drops >= max(np.log(1.15), 4 * usual)).max(initial=0)) + 1
+
+
+def _mark_fifths(events: Events, folds: int, rng: Seed) -> Events:
+    """Move each of `folds` random fifths to layers of its own, so that one histogram bins all."""
+    # A stream of its own, in case the same seed simulated the events.
+    coins = np.random.default_rng(np.random.default_rng(rng).integers(2**63))
+    fold = coins.integers(5, size=len(events), dtype=np.int32).clip(max=folds)
+    L = len(events.layers)
+    return replace(events, layer=events.layer + L * fold, layers=pd.RangeIndex((folds + 1) * L))
+
+
+def _held_out_in_turn(marked: Histogram, layers: pd.Index) -> Iterator[tuple[Histogram, Histogram]]:
+    """(train, test) for each fifth that was marked. The last block of layers holds the rest."""
+    width = len(layers) * marked.N
+    parts = [marked.counts[:, k : k + width] for k in range(0, marked.L * marked.N, width)]
+    hist = replace(marked, counts=sum(parts[1:], parts[0]), layers=layers)
+    for part in parts[:-1]:
+        yield replace(hist, counts=hist.counts - part), replace(hist, counts=part)
 
 
 def _gains(train: Histogram, test: Histogram, d: int, held_out: float) -> np.ndarray:
@@ -237,12 +246,12 @@ def _choice(
     return Choice(int(tried[_first_best(gains)]), curve, values, bend, tuple(notes))
 
 
-def _default_sizes(events: Events, whole: Histogram) -> tuple[list[int], set[int]]:
+def _default_sizes(whole: Histogram, stamps: int) -> tuple[list[int], set[int]]:
     """The values of M to try, and those among them that follow the calendar or the time stamps."""
     most = max(4, min(whole.total, MOST_ROWS) // whole.N)
     ladder = {first * 2**k for first in (1, 3, 5) for k in range(most.bit_length())}
     natural: set[int] = set()
-    if stamps := _coarse_stamps(events, whole):
+    if stamps:
         ladder, natural = {size for size in ladder if size < stamps}, _divisors(stamps)
     elif isinstance(whole.edges, pd.DatetimeIndex):
         days = round((whole.edges[-1] - whole.edges[0]) / pd.Timedelta("1D"))
@@ -253,13 +262,12 @@ def _default_sizes(events: Events, whole: Histogram) -> tuple[list[int], set[int
     return sorted(size for size in ladder | natural if size <= most), natural
 
 
-def _coarse_stamps(events: Events, whole: Histogram) -> int:
+def _coarse_stamps(events: Events, whole: Histogram, *, closed_end: bool) -> int:
     """How many stamps the window holds, if times are dates or numbers on a short grid. Else 0."""
     span = whole.edges[0], whole.edges[-1]
     grid = find_grid(events.time, span, (span[1] - span[0]) / 200)
     if grid is None or (isinstance(grid.step, pd.Timedelta) and grid.step < pd.Timedelta("1D")):
         return 0
-    closed_end = events.window is None
     return int(np.sum(binning.bin_of(grid.stamps, whole.edges, closed_end=closed_end) >= 0))
 
 
