@@ -15,7 +15,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 def write_table(table: pd.DataFrame | pd.Series, path: str | PathLike[str]) -> Path:
     """Write a table as .csv or .xlsx, replacing any file of that name, and return the path.
 
-    The index becomes a column if it has a name or holds labels. No name becomes a formula.
+    The index becomes a column, unless it only counts the rows. No name becomes a formula.
 
     In .xlsx every name is a text cell, exactly as typed: `007` and `=A1` stay so. Excel has no
     time zones, so a time that has one is written as text, with its offset.
@@ -28,7 +28,7 @@ def write_table(table: pd.DataFrame | pd.Series, path: str | PathLike[str]) -> P
     arguments.instance("table", table, pd.DataFrame, "fit.to_frame, unusual or cluster")
     path = Path(path).expanduser()
     arguments.one_of("The ending of path", path.suffix.lower(), (".csv", ".xlsx"))
-    row_numbers = table.index.name is None and table.index.dtype.kind == "i"
+    row_numbers = table.index.name is None and table.index.equals(pd.RangeIndex(len(table)))
     table = table.reset_index(drop=row_numbers, allow_duplicates=True)
     if table.columns.nlevels > 1:
         table.columns = [" ".join(map(str, parts)).strip() for parts in table.columns]

@@ -129,3 +129,8 @@ def test_what_excel_cannot_hold_is_refused_before_anything_is_written(tmp_path):
         with pytest.raises(ValueError, match=message):
             mt.write_table(table, tmp_path / path)
     assert not list(tmp_path.iterdir())
+
+
+def test_numbered_nodes_are_not_taken_for_row_numbers(tmp_path):
+    path = mt.write_table(pd.Series([0.5, 0.25], index=[31, 7]), tmp_path / "t.csv")
+    assert pd.read_csv(path).to_numpy().tolist() == [[31, 0.5], [7, 0.25]]

@@ -29,7 +29,7 @@ def choice(result: Choice, *, ax: Any = None) -> Any:
     panel.plot(curve.index, curve, "o-", color=GREY, mfc="white", ms=5)
     panel.plot(result.best, curve[result.best], "o", color=COLOURS[0], ms=9)
     if (curve > 0).any():
-        linear = 10 ** np.ceil(np.log10(max(curve[curve > 0].min(), 1e-5 * curve.max())))
+        linear = 10 ** np.floor(np.log10(max(curve[curve > 0].min(), 1e-5 * curve.max())))
         panel.set_yscale("symlog", linthresh=linear)
         panel.set_ylim(-0.15 * linear, max(linear, 1.5 * curve.max()))
         panel.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
