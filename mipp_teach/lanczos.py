@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 import numpy as np
+from tqdm import tqdm
 
 Product = Callable[[np.ndarray], np.ndarray]
 ROUNDING = 8 * np.finfo(float).eps
@@ -39,9 +40,11 @@ def leading_eigenvectors(gram: Product, n: int, d: int, tolerance: float) -> np.
     """The d leading eigenvectors V of G (n, n), with A Vᵀ V right to `tolerance`, relative."""
     found, largest, block = np.empty((0, n)), 0.0, 2
     while (wanted := d - len(found)) > 0:
-        for now in _lanczos(gram, found, wanted, block, largest):
-            if (now.residuals[:-1] <= now.allowed(tolerance) + now.noise).all():
-                break
+        steps = _lanczos(gram, found, wanted, block, largest)
+        with tqdm(steps, "Finding the SVD", unit=" steps", leave=False, delay=5) as progress:
+            for now in progress:
+                if (now.residuals[:-1] <= now.allowed(tolerance) + now.noise).all():
+                    break
         values, vectors, noise = now.values[:-1], now.vectors(), now.noise
         # A block of two sees at most two copies of a repeated value. If it saw two, ask again.
         if block < wanted and (-np.diff(values[:-1]) < 1e3 * noise)[values[1:-1] > noise].any():
@@ -109,11 +112,12 @@ def _lanczos(
             return
 
         shortest, coupled = np.abs(lengths.diagonal()).min(), last.start
-        if shortest <= noise:  # nothing new: go on in a random direction
-            rest = _without(rest + rng.normal(0, (noise or 1) / np.sqrt(n), rest.shape), known)
+        rounding = max(noise, 1e2 * ROUNDING * np.abs(far).max()) or 1.0
+        if shortest <= rounding:  # nothing new: go on in a random direction
+            rest = _without(rest + rng.normal(0, rounding / np.sqrt(n), rest.shape), known)
             new = _orthonormal(rest)[0]
         new = new[: n - len(known)]
-        if shortest <= max(noise, 1e2 * np.abs(far).max(), 1e-2 * np.abs(lengths).max()):
+        if shortest <= max(rounding, 1e2 * np.abs(far).max(), 1e-2 * np.abs(lengths).max()):
             new = _orthonormal(_without(new, known))[0]  # much cancelled, which magnifies rounding
         if size + len(new) > room:  # restart from the better half
             keep = (d + size) // 2

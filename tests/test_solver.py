@@ -107,6 +107,14 @@ def test_a_low_rank_matrix_is_recovered_to_rounding(seed, rank, spare):
 
 
 @either_storage
+@settings(max_examples=60)
+@given(seeds, st.integers(20, 90), st.integers(20, 90), st.integers(1, 16))
+def test_constant_blocks_whose_rounding_errors_are_constant_too(store, seed, height, width, d):
+    blocks = np.random.default_rng(seed).integers(4, size=(4, 4))
+    check(store(np.kron(blocks, np.ones((height, width), int))), d, fit_to=1e-12)
+
+
+@either_storage
 def test_a_matrix_of_zeros(store):
     check(store(np.zeros((50, 40), int)), 3)
 
