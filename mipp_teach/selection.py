@@ -186,17 +186,18 @@ def choose_M(
 
 
 def elbow(singular_values: np.ndarray) -> int:
-    """Where a scree plot bends: the number of values before its last clear drop, or else 1.
+    """Where a scree plot bends: the number of values before its last clear drop.
 
     A drop is clear if it is by a factor of 1.15 or more, and at least four times the median drop
-    on a log scale.
+    on a log scale. If none is, the largest counts.
 
     >>> elbow(np.array([900, 200, 50, 11, 10.5, 10, 9.8, 9.5]))
     3
     """
     drops = -np.diff(np.log(np.maximum(singular_values, 1e-6 * singular_values[0])))
     usual = np.median(drops) if len(drops) > 3 else 0
-    return int(np.flatnonzero(drops >= max(np.log(1.15), 4 * usual)).max(initial=0)) + 1
+    clear = min(max(np.log(1.15), 4 * usual), drops.max(initial=0))
+    return int(np.flatnonzero(drops >= clear).max(initial=0)) + 1
 
 
 def _mark_fifths(events: Events, folds: int, rng: Seed) -> Events:
