@@ -27,6 +27,7 @@ FOR_M = [
     models.random_curves(N=80, d=2, rate=10, rng=0),
     models.random_curves(N=60, d=4, rate=30, rng=0),
     models.smooth_blocks(N=200),
+    models.stepped_blocks(N=150),
 ]
 
 

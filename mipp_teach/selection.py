@@ -86,7 +86,7 @@ def choose_d(
             gains = np.zeros(top)
             for seed in seeds:
                 train, test = thinning.split(hist, held_out=0.1, rng=seed)
-                gains += _gains(train, test, top, held_out=0.1).cumsum()
+                gains += _gains(train, test, top, held_out=0.1)[0].cumsum()
                 bar.update()
             best = _first_best(gains) + 1
             if best <= 0.7 * top or top == limit:
@@ -107,6 +107,7 @@ def choose_M(
     events: Events,
     d: int,
     *,
+    target: str = "positions",
     candidates: Any = None,
     window: tuple[Any, Any] | None = None,
     rng: Seed = None,
@@ -118,12 +119,14 @@ def choose_M(
     unbiased for the integrated squared error of λ̂, up to a constant that is the same for all M.
     With few events, up to five different fifths are held out in turn.
 
-    The strongest dimensions dominate that error. The weakest is best seen with fewer bins.
-
     Parameters
     ----------
     events : Events
     d : int
+    target : "positions" or "intensities"
+        What should be accurate. The strongest dimensions dominate the error of the intensities.
+        Positions carry only the root of each singular value σ, so for them each dimension's
+        part of the score is divided by its σ, which favours fewer bins if one is weak.
     candidates : integers, optional
         The values of M to try. By default 1 to 6, 8, 10, 12, 16, ..., for as long as the average
         node has an event in each bin. For calendar times, bins under a week are whole days or
@@ -132,6 +135,7 @@ def choose_M(
     window : (start, end), optional
         As in `histogram`.
     """
+    arguments.one_of("target", target, ("positions", "intensities"))
     whole = histogram(events, M=1, window=window)
     _refuse_too_few("events", whole.total)
     d = arguments.integer("d", d, high=whole.counts.shape[1], why="at most L N")
@@ -144,11 +148,15 @@ def choose_M(
 
     folds = int(np.clip(500_000 // len(events), 1, 5))
     marked = _mark_fifths(events, folds, rng)
-    gains: dict[int, np.ndarray] = {}  # of each dimension
+    gains: dict[int, np.ndarray] = {}  # each dimension's gain, and its σ² / M
     refused = []
     for M in tqdm(sizes, desc="choosing M", unit="fit", delay=2, disable=not progress):
         slow = len(gains) * folds * len(events) > QUICK_EVENTS
-        if slow and M not in natural and 4 * max(8, max(gains, key=lambda m: gains[m].sum())) < M:
+        if (
+            slow
+            and M not in natural
+            and 4 * max(8, max(gains, key=lambda m: gains[m][0].sum())) < M
+        ):
             continue
         try:
             hist = histogram(marked, M=M, window=window)
@@ -164,7 +172,8 @@ def choose_M(
             f"got {arguments.preview(sizes) or 'none'}."
         )
 
-    tried, scores = np.array(list(gains)), np.sum(list(gains.values()), axis=1)
+    tried, (gained, squares) = np.array(list(gains)), np.stack(list(gains.values()), axis=1)
+    scores = gained @ (_position_weights(gained, squares) if target == "positions" else np.ones(d))
     best, notes = tried[_first_best(scores)], []
     if best == stamps:
         notes.append("That is a bin for each time stamp, the finest that these times allow.")
@@ -172,7 +181,7 @@ def choose_M(
         hours = (whole.edges[-1] - whole.edges[0]) / pd.Timedelta("1h") / best
         length = f"{hours / 24:,.0f} days" if hours > 47 else f"{hours:.2g} hours"
         notes.append(f"Each bin lasts about {length}.")
-    if d > 1 and gains[best][-1] <= 0:
+    if d > 1 and gains[best][0, -1] <= 0:
         notes.append(
             f"At this M, dimension {d} is lost in the noise. Lower d, or use fewer bins to see it."
         )
@@ -219,16 +228,24 @@ def _held_out_in_turn(marked: Histogram, layers: pd.Index) -> Iterator[tuple[His
 
 
 def _gains(train: Histogram, test: Histogram, d: int, held_out: float) -> np.ndarray:
-    """How much each dimension of DUASE on `train` lowers the squared error on `test`, (d,).
+    """How much each dimension of DUASE on `train` lowers the squared error on `test`, and its σ².
 
-    The error is that of Λ̂ divided by M, which for equal bins is the integral over time.
+    Both rows of the result (2, d) are divided by M, which for equal bins integrates over time.
     """
     if train.total == 0:
-        return np.zeros(d)
+        return np.zeros((2, d))
     fit = duase(train, d)
     X, Y = fit.X.reshape(-1, d), fit.Y.reshape(-1, d)
     agreement = np.sum((test.counts @ Y) * X * test.row_scale[:, None], axis=0)
-    return (2 * agreement * (1 - held_out) / held_out - fit.singular_values**2) / train.M
+    squares = fit.singular_values**2
+    return np.array([2 * agreement * (1 - held_out) / held_out - squares, squares]) / train.M
+
+
+def _position_weights(gains: np.ndarray, squares: np.ndarray) -> np.ndarray:
+    """σ_1 / σ_k for each dimension, at its own best M. One that is mostly noise gets no boost."""
+    at_best = squares[gains.argmax(axis=0), np.arange(gains.shape[1])]
+    real = (gains.max(axis=0) > at_best / 4) & (at_best > 1e-12 * at_best[0])
+    return np.sqrt(np.divide(at_best[0], at_best, out=np.ones(len(real)), where=real))
 
 
 def _first_best(gains: np.ndarray) -> int:

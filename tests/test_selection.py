@@ -65,6 +65,17 @@ def test_the_error_at_the_chosen_M_is_within_15_percent_of_the_best(family, seed
     assert error[best] < 1.15 * min(error.values())
 
 
+def test_a_weak_dimension_calls_for_fewer_bins_than_the_intensities_do():
+    model = mt.models.smooth_blocks(N=110)
+    events = model.sample_events(rng=0)
+    hist = mt.histogram(events, 240)
+    sizes = [4, 6, 8, 10, 12, 16, 20, 24]
+    error = {M: errors(mt.duase(hist.merged(240 // M), 2), model)["X_rms"] for M in sizes}
+    best = mt.choose_M(events, 2, candidates=sizes, rng=0).best
+    assert error[best] < 1.15 * min(error.values())
+    assert mt.choose_M(events, 2, target="intensities", candidates=sizes, rng=0).best > best
+
+
 def log(times, N=6, seed=0):
     source, target = np.random.default_rng(seed).integers(N, size=(2, len(times)))
     return mt.read_events(
