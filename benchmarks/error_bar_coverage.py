@@ -1,4 +1,4 @@
-"""Print the coverage tables of docs/error_bars.md and docs/paper.md. It takes a few minutes.
+"""Print the coverage tables of docs/error_bars.md and docs/paper.md. It takes two minutes.
 
 python benchmarks/error_bar_coverage.py
 """

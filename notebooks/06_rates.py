@@ -21,7 +21,7 @@
 # - choose the number of bins, for smooth paths and for paths that jump.
 #
 # Every curve is simulated as you run it. `FULL = True` gives larger networks and more replicates, and
-# takes a few minutes.
+# takes about a minute.
 
 # %%
 import matplotlib.pyplot as plt

@@ -19,7 +19,7 @@
 # - test a limit theorem by simulation, and mend the paper's statement of it;
 # - put error bars on an embedding without knowing the truth.
 #
-# `FULL = True` runs the paper's own sizes, with more replicates, and takes a few minutes.
+# `FULL = True` runs the paper's own sizes, with more replicates, and takes about a minute.
 
 # %%
 import matplotlib.pyplot as plt
