@@ -121,7 +121,9 @@ def on_same_clock(times: Any, other: pd.DatetimeIndex) -> pd.DatetimeIndex:
             if isinstance(t, str) and t[:1].isdigit() and not t[:4].isdigit():
                 raise ValueError(f"Write a date with its year first; got {t!r}.")
         each = [on_same_clock(pd.DatetimeIndex([t]), other) for t in times]
-        return other[:0].append(each)
+        return each[0].append(each[1:]) if each else other[:0]
+    if times.tz == other.tz:
+        return times
     if times.tz is None:
         return times.tz_localize(other.tz, np.ones(len(times), bool), "shift_forward")
     if other.tz is None:
@@ -150,13 +152,19 @@ def _search(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     width = (float(starts[-1]) - origin) / M
     bins = np.empty(len(values), np.int32)
     regular = np.abs(starts - origin - width * np.arange(M + 1)).max() < 0.4 * width
-    if not regular or width < 1e-13 * abs(origin):
+    if values.dtype.kind == "i" and not np.ptp(np.diff(starts)):
+        step = starts[1] - starts[0]
+        for k in range(0, len(values), BLOCK):
+            since = values[k : k + BLOCK].clip(starts[0] - 1, starts[-1]) - starts[0]
+            np.floor_divide(since, step, out=bins[k : k + BLOCK], casting="unsafe")
+    elif not regular or width < 1e-13 * abs(origin):
         bins[:] = starts.searchsorted(values, side="right") - 1
     else:
         # Arithmetic gives the bin or the one before, and one comparison settles which.
         for k in range(0, len(values), BLOCK):
             block = values[k : k + BLOCK]
-            guess = (block - (origin - width / 2)) / width
+            guess = block - (origin - width / 2)
+            guess *= 1 / width
             edge = np.fmin(np.fmax(guess, 0, out=guess), M, out=guess).astype(np.intp)
             np.subtract(edge, ~(block >= starts.take(edge)), out=bins[k : k + BLOCK])
     bins[bins == M] = -1

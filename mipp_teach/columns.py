@@ -70,7 +70,7 @@ def find_header(rows: list[list[str]], wanted: Wanted) -> tuple[list[Any], int]:
         return _trimmed(rows[k]), k + 1
 
     # With positions alone, the data begins at the first row that holds a time.
-    width = max(len(_trimmed(row)) for row in rows)
+    width = max(map(len, rows))
     numbered = list(range(width))
     found = locate(numbered, wanted)
     cells = [[cell.strip() for cell in row] + [""] * width for row in rows]

@@ -7,6 +7,7 @@ numbers of its rows as its index, counted from 1 as a spreadsheet would.
 import csv
 import io
 import re
+import warnings
 from dataclasses import dataclass
 from itertools import islice
 from os import PathLike
@@ -32,7 +33,7 @@ BYTES_PER_ROW = 40  # what a row of Parquet counts for, against max_gb
 class Options:
     sep: str | None = None
     encoding: str | None = None
-    sheet: str | int = 0
+    sheet: str | int | None = None
     max_gb: float = 1.0
 
 
@@ -88,17 +89,34 @@ def _read_spreadsheet(path: Path, wanted: Wanted, options: Options) -> Table:
     # A workbook is compressed about tenfold.
     _refuse_larger(10 * path.stat().st_size, options.max_gb, "a larger workbook")
     try:
-        with pd.ExcelFile(path, engine="calamine") as book:
-            arguments.one_of(
-                "sheet", options.sheet, [*book.sheet_names, *range(len(book.sheet_names))]
-            )
-            cells = book.parse(options.sheet, header=None, dtype=str, keep_default_na=False)
+        with pd.ExcelFile(path, engine="calamine") as book, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*load_merged_cells")  # meant for pandas' authors
+            cells = _choose_sheet(book, options.sheet, names_in(wanted))
     except CalamineError as error:
         raise ValueError(f"data must be a readable workbook; got {path.name!r}: {error}") from None
     if cells.empty:
         raise ValueError(f"data must hold at least one event; got no events in {path.name!r}.")
     header, skipped = find_header(cells[:HEAD_ROWS].fillna("").to_numpy().tolist(), wanted)
     return _take(cells[skipped:], header, _locate(header, wanted), skipped)
+
+
+def _choose_sheet(book: pd.ExcelFile, sheet: str | int | None, names: set[str]) -> pd.DataFrame:
+    """The cells of the sheet asked for, or else of the one that holds the named columns."""
+    arguments.one_of("sheet", sheet, [*book.sheet_names, *range(len(book.sheet_names)), None])
+    chosen = book.sheet_names if sheet is None else [sheet]
+    sheets = pd.read_excel(book, chosen, header=None, dtype=str, keep_default_na=False)
+    scores = {
+        name: (len(names & set(map(fold, cells[:HEAD_ROWS].to_numpy().flat))), cells.shape[1] >= 3)
+        for name, cells in sheets.items()
+    }
+    best = [name for name in scores if scores[name] == max(scores.values())]
+    if len(best) > 1:
+        warnings.warn(
+            f"The sheets {arguments.preview(best)} could each hold the events. "
+            "Only the first was read; give sheet= to choose.",
+            stacklevel=5,
+        )
+    return sheets[best[0]]
 
 
 def _as_utf8(path: Path, options: Options) -> bytes:

@@ -63,7 +63,7 @@ class Histogram:
     @property
     def total(self) -> int:
         """The number of events."""
-        return int(self.counts.sum())
+        return storage.total(self.counts)
 
     @property
     def shares(self) -> np.ndarray:
@@ -146,7 +146,7 @@ def count(events: Events, edges: Edges, *, closed_end: bool) -> Counts:
     M, L, N = len(edges) - 1, len(events.layers), len(events.nodes)
     storage.refuse_too_large(M, L, N)
     bins = binning.bin_of(events.time, edges, closed_end=closed_end)
-    rows, columns = bins * N + events.source, events.layer.astype(np.int32) * N + events.target
+    rows, columns = bins * N + events.source, events.layer * np.int32(N) + events.target
     if (outside := bins < 0).any():
         rows, columns = rows[~outside], columns[~outside]
     return storage.tally(rows, columns, (M * N, L * N))

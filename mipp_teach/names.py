@@ -4,46 +4,72 @@ import re
 import unicodedata
 import warnings
 from collections.abc import Sequence
+from itertools import chain
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from . import short_names
 from .columns import fold
 
-Coded = tuple[np.ndarray, pd.Index]  # each row's position among the labels, -1 if empty
+Coded = tuple[np.ndarray, list[Any]]  # each row's position among the values, -1 if empty
 
 
 def factorise(column: pd.Series) -> Coded:
-    """A column's distinct values, and which of them each row holds."""
+    """Which value each row of a column holds, and its distinct values."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy(), column.cat.categories
-    return pd.factorize(column)
+        codes = column.cat.codes.to_numpy()
+        if codes.min(initial=0) < 0:
+            column = column.cat.remove_unused_categories()
+            return column.cat.codes.to_numpy(), column.cat.categories.tolist()
+        (codes,), values = drop_unused([codes], column.cat.categories)
+    elif isinstance(column.array, pd.arrays.ArrowStringArray):
+        text = pa.chunked_array(column.array.__arrow_array__())
+        text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
+        if quick := short_names.factorise(text):
+            return quick
+        coded = text.dictionary_encode()
+        return coded.indices.fill_null(-1).to_numpy(), coded.dictionary.to_pylist()
+    else:
+        codes, values = pd.factorize(column)
+    return codes, values.tolist()
 
 
-def encode(*columns: Coded, keep_order: bool = False) -> tuple[list[np.ndarray], pd.Index]:
-    """Put factorised columns on one list of tidy names. Blank names become -1."""
-    tidied = [_tidy(labels) for _, labels in columns]
-    if len({labels.dtype.kind in "iuf" for labels in tidied if len(labels)}) > 1:
-        tidied = [labels.astype(str) for labels in tidied]  # so that 7 meets "7"
-    names = tidied[0].append(tidied[1:]).unique()
-    if names.dtype == "str":
-        names = names[names != ""]
+def gather(*lists: list[Any], keep_order: bool = False) -> tuple[list[np.ndarray], pd.Index]:
+    """Join lists of values into one list of tidy names. Say where each went, or -1 if blank."""
+    numbers = all(isinstance(value, Real) for values in lists for value in values)
+    tidied = [[_tidy(value, numbers) for value in values] for values in lists]
+    names = [name for name in dict.fromkeys(chain(*tidied)) if name != ""]
     if not keep_order:
-        names = _in_order(names)
-    positions = [np.append(names.get_indexer(labels), -1).astype(np.int32) for labels in tidied]
-    return [new[codes] for new, (codes, _) in zip(positions, columns, strict=True)], names
+        names.sort()
+        if not numbers and all(name.isdecimal() for name in names):
+            names.sort(key=lambda name: len(name.lstrip("0")))  # so that 9 comes before 10
+    place = {name: k for k, name in enumerate(names)}
+    places = [np.array([place.get(name, -1) for name in some], np.int32) for some in tidied]
+    return places, pd.Index(names)
+
+
+def recode(codes: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """places[codes], where the code -1 stays -1."""
+    places, result = np.append(places, np.int32(-1)), np.empty(len(codes), np.int32)
+    for k in range(0, len(codes), short_names.BLOCK):
+        block = slice(k, k + short_names.BLOCK)
+        places.take(codes[block], out=result[block], mode="wrap")
+    return result
 
 
 def drop_unused(codes: Sequence[np.ndarray], names: pd.Index) -> tuple[list[np.ndarray], pd.Index]:
     """Keep only the names that occur."""
     used = np.zeros(len(names), bool)
-    for column in codes:
-        used[column] = True
-    if used.all():
-        return list(codes), names
-    new = np.cumsum(used, dtype=np.int32) - 1
-    return [new[column] for column in codes], names[used]
+    for stride in 61, 1:  # a sample often shows them all
+        for column in codes:
+            used[column[::stride]] = True
+        if used.all():
+            return list(codes), names
+    return [recode(column, np.cumsum(used, dtype=np.int32) - 1) for column in codes], names[used]
 
 
 def warn_of_look_alikes(kind: str, names: pd.Index) -> None:
@@ -63,23 +89,10 @@ def warn_of_look_alikes(kind: str, names: pd.Index) -> None:
         )
 
 
-def _tidy(labels: pd.Index) -> pd.Index:
-    """Numbers stay numbers. Text loses its outer spaces, and has its accents stored one way."""
-    labels = pd.Index(labels.tolist(), tupleize_cols=False)
-    if labels.dtype.kind == "f" and (labels % 1 == 0).all() and (abs(labels) < 2**63).all():
-        return labels.astype(np.int64)  # whole numbers, which a gap in the column made floats
-    if labels.dtype.kind != "O":
-        return labels
-    return pd.Index([_tidy_text(label) for label in labels.tolist()], dtype=str)
-
-
-def _tidy_text(label: Any) -> str:
-    return unicodedata.normalize("NFC", str(label).strip())
-
-
-def _in_order(names: pd.Index) -> pd.Index:
-    """Sort the names; as numbers if all are digits, so that 9 comes before 10."""
-    names = names.sort_values()
-    if names.dtype == "str" and names.str.fullmatch("[0-9]+").all():
-        return names[np.argsort(names.str.lstrip("0").str.len(), kind="stable")]
-    return names
+def _tidy(value: Any, as_number: bool) -> Any:
+    """Text loses its outer spaces, and has its accents stored one way. Among text, 7 is "7"."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)  # a gap in a column of whole numbers makes them floats
+    if as_number:
+        return value
+    return unicodedata.normalize("NFC", str(value).replace("\0", "").strip())

@@ -1,6 +1,7 @@
 """From a table or a file to `Events`."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from os import PathLike
 from types import EllipsisType
 from typing import Any
@@ -31,7 +32,7 @@ def read_events(
     decimal: str | None = None,
     sep: str | None = None,
     encoding: str | None = None,
-    sheet: str | int = 0,
+    sheet: str | int | None = None,
     max_gb: float = 1.0,
 ) -> Events:
     """Read a table with one row for each event.
@@ -48,16 +49,16 @@ def read_events(
     tz : str, optional
         The time zone whose days you mean, such as "Europe/London". Times with an offset are
         converted to it, and those without are taken to be on its clock.
-    unit : {"s", "ms", "us", "ns"}, optional
-        Reads numbers as Unix times, which count in this unit from 1970.
+    unit : {"s", "ms", "us", "ns", "excel"}, optional
+        Reads numbers as Unix times in this unit, or as a spreadsheet's serial dates.
     time_format : str, optional
         For dates in an unusual form, such as "%y%m%d %H.%M".
     decimal : {".", ","}, optional
         Needed only if numbers such as 1,234 can be read both ways.
     sep, encoding : str, optional
         A text file's separator and encoding, should they be found wrongly.
-    sheet : str or int
-        The sheet of a workbook.
+    sheet : str or int, optional
+        The sheet of a workbook. By default, the one that holds the named columns.
     max_gb : float
         Larger files are refused. Reading needs up to five times a file's size in memory.
 
@@ -92,25 +93,29 @@ def read_events(
 
 def to_events(table: Table, spelling: Spelling) -> Events:
     """Read the names and the times, and set aside the rows that lack one."""
-    fields: dict[str, Any] = {"time": read_times(table["time"], spelling)}
-    ends = names.factorise(table["source"]), names.factorise(table["target"])
-    (fields["source"], fields["target"]), nodes = names.encode(*ends)
-    if "layer" in table:
-        ordered = isinstance(table["layer"].dtype, pd.CategoricalDtype)
-        (fields["layer"],), layers = names.encode(
-            names.factorise(table["layer"]), keep_order=ordered
-        )
-    else:
-        fields["layer"], layers = np.zeros(len(fields["time"]), np.int32), pd.Index([ONLY_LAYER])
+    roles = [role for role in table if role != "time"]
+    with ThreadPoolExecutor() as threads:  # NumPy and Arrow let them run side by side
+        jobs = threads.map(names.factorise, [table[role] for role in roles])
+        time = read_times(table["time"], spelling)
+        codes, values = zip(*jobs, strict=True)
+        places, nodes = names.gather(*values[:2])
+        layers = pd.Index([ONLY_LAYER])
+        if "layer" in table:
+            ordered = isinstance(table["layer"].dtype, pd.CategoricalDtype)
+            (layer_places,), layers = names.gather(values[2], keep_order=ordered)
+            places.append(layer_places)
+        fields = dict(zip(roles, threads.map(names.recode, codes, places), strict=True))
 
-    empty = {role: pd.isna(fields[role]) if role == "time" else fields[role] < 0 for role in table}
-    left_out = None
-    if (incomplete := np.logical_or.reduce(list(empty.values()))).any():
-        left_out = _left_out(table, empty, incomplete)
-        fields = {role: values[~incomplete] for role, values in fields.items()}
-    (source, target), nodes = names.drop_unused([fields["source"], fields["target"]], nodes)
-    (layer,), layers = names.drop_unused([fields["layer"]], layers)
-    return Events(source, target, layer, fields["time"], nodes, layers, left_out=left_out)
+    empty = {role: positions < 0 for role, positions in fields.items()} | {"time": pd.isna(time)}
+    source, target = fields["source"], fields["target"]
+    layer = fields.get("layer", np.zeros(len(time), np.int32))
+    if not any(gaps.any() for gaps in empty.values()):
+        return Events(source, target, layer, time, nodes, layers)
+    full = ~np.logical_or.reduce(list(empty.values()))
+    (source, target), nodes = names.drop_unused([source[full], target[full]], nodes)
+    (layer,), layers = names.drop_unused([layer[full]], layers)
+    left_out = _left_out(table, empty, ~full)
+    return Events(source, target, layer, time[full], nodes, layers, left_out=left_out)
 
 
 def _left_out(table: Table, empty: dict[str, Any], incomplete: np.ndarray) -> pd.DataFrame | None:

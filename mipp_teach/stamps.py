@@ -29,13 +29,18 @@ def find_grid(times: Any, span: Any, shortest: Any) -> Grid | None:
     """The grid of the times within `span`, unless it is far finer than the `shortest` bin."""
     calendar = isinstance(times, pd.DatetimeIndex)
     fine = shortest * NEGLIGIBLE
-    for some in times[:: len(times) // 500 + 1], times[:2000], times:  # a look at a few may do
-        seen = some.unique().sort_values() if calendar else np.sort(pd.unique(some))
-        if len(seen) > 1 and (seen[1:] - seen[:-1]).min() <= fine:
+    values = times.asi8 if calendar else times
+    limit = fine / pd.Timedelta(1, times.unit) if calendar else fine
+    for some in values[:: len(values) // 500 + 1], values[:2000], values:  # a few may settle it
+        seen = np.sort(pd.unique(some))
+        if len(seen) > 1 and np.diff(seen).min() <= limit:
             return None
     if len(seen) < 3:
         return None
-    return _calendar_grid(seen, span, fine) if calendar else _numeric_grid(seen, span, fine)
+    if not calendar:
+        return _numeric_grid(seen, span, fine)
+    moments = pd.DatetimeIndex(seen.view(f"datetime64[{times.unit}]"), tz="UTC")
+    return _calendar_grid(moments.tz_convert(times.tz), span, fine)
 
 
 def _numeric_grid(seen: np.ndarray, span: Any, fine: float) -> Grid | None:

@@ -38,11 +38,17 @@ def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Coun
     changes = np.ones(len(cells) + 1, bool)
     np.not_equal(cells[1:], cells[:-1], out=changes[1:-1])
     starts = np.flatnonzero(changes)
-    filled, integers = cells[starts[:-1]], count_type(len(cells))
+    filled, integers = cells.take(starts[:-1]), count_type(len(cells))
+    counts = np.subtract(starts[1:], starts[:-1], out=np.empty(len(filled), integers))
     row_starts = filled.searchsorted(np.arange(shape[0] + 1, dtype=cells.dtype) * shape[1])
-    filled -= filled // shape[1] * shape[1]  # the column: quicker than %
-    parts = np.diff(starts), filled, row_starts
-    return sparse.csr_array(tuple(part.astype(integers, copy=False) for part in parts), shape)
+    before = np.floor_divide(filled, shape[1], out=cells[: len(filled)])  # quicker than %
+    filled -= np.multiply(before, shape[1], out=before)
+    parts = counts, filled.astype(integers, copy=False), row_starts.astype(integers)
+    return sparse.csr_array(parts, shape)
+
+
+def total(counts: Counts) -> int:
+    return int((counts.data if sparse.issparse(counts) else counts).sum())
 
 
 def compact(counts: np.ndarray) -> Counts:

@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 
 from . import arguments
 
+MICROSECONDS = {"s": 1e6, "ms": 1e3, "us": 1, "ns": 1e-3, "excel": 86_400e6}
+EXCEL_1970 = 25_569  # the serial date of 1 January 1970
 EMPTY = ["", "na", "n/a", "nan", "nat", "null"]  # as programs write a missing time
-NUMBER = r"[-+]?[\d.,' ]*\d[.,]?(?:[eE][-+]?\d+)?"
+NUMBER = r"[-+]?\d*(?:[.,' ]\d{3})*[.,]?\d*(?:[eE][-+]?\d+)?"
 COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d$|{COMPACT_DATE}(?:$|T)"
 YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)($|[ T,].*)"
@@ -38,7 +40,7 @@ class Spelling:
     def __post_init__(self) -> None:
         arguments.one_of("dayfirst", self.dayfirst, [True, False, None])
         arguments.one_of("decimal", self.decimal, [".", ",", None])
-        arguments.one_of("unit", self.unit, ["s", "ms", "us", "ns", None])
+        arguments.one_of("unit", self.unit, [*MICROSECONDS, None])
         try:
             pd.Timestamp(0, tz=self.tz)
         except (KeyError, TypeError, ValueError):
@@ -54,7 +56,7 @@ def read_times(column: pd.Series, spelling: Spelling) -> Any:
     if column.dtype == object:
         column = column.infer_objects()
     if column.dtype.kind == "M":
-        times = pd.DatetimeIndex(column, copy=True).rename(None)
+        times = pd.DatetimeIndex(column).rename(None)
     elif column.dtype.kind == "m":
         times = column.dt.total_seconds().to_numpy()
     elif column.dtype.kind in "iuf" and not spelling.time_format:
@@ -86,8 +88,8 @@ def _from_text(column: pd.Series, spelling: Spelling) -> Any:
                 times = np.asarray(pc.cast(values, kind))
                 return times if kind == pa.float64() else pd.DatetimeIndex(times)
 
-    text = column.fillna("").str.normalize("NFKC") if not _ascii(column) else column.fillna("")
-    text = text.str.strip()
+    text = column.fillna("")
+    text = (text if text.str.isascii().all() else text.str.normalize("NFKC")).str.strip()
     filled = ~text.str.lower().isin(EMPTY).to_numpy()
     text, typed = text[filled], column[filled]
     if spelling.time_format:
@@ -101,10 +103,6 @@ def _from_text(column: pd.Series, spelling: Spelling) -> Any:
         _refuse(typed, times.isna(), rule, "Mend the value, or describe it with time_format=.")
     times = times.take(np.where(filled, filled.cumsum() - 1, -1), fill_value=np.nan)
     return times if isinstance(times, pd.DatetimeIndex) else times.to_numpy(float)
-
-
-def _ascii(column: pd.Series) -> bool:
-    return bool(column.str.isascii().all())
 
 
 def _numbers(text: pd.Series, typed: pd.Series, decimal: str | None) -> pd.Index:
@@ -205,6 +203,12 @@ def _convert(text: pd.Series, form: str, typed: pd.Series, spelling: Spelling) -
     endings = text.str.slice(-6).str.replace(r".*Z$", "Z", regex=True).unique()
     offsets = pd.Index(endings).str.extract(r"(Z|[-+][\d:]+)$", expand=False).unique()
     zones = {pd.Timestamp(f"2000-01-01T00:00{offset}").tz for offset in offsets}
+    if len(zones) > 1 and spelling.tz is None:
+        warnings.warn(
+            "The times have different offsets, so their days will be those of UTC. "
+            "For local days give tz=, such as 'Europe/London'.",
+            stacklevel=7,
+        )
     return times.tz_convert(zones.pop() if len(zones) == 1 else "UTC")
 
 
@@ -213,10 +217,12 @@ def _from_numbers(times: np.ndarray, column: pd.Series, spelling: Spelling) -> A
     if (infinite := np.isinf(times)).any():
         _refuse(column, infinite, "be finite")
     if spelling.unit:
-        microseconds = times * {"s": 1e6, "ms": 1e3, "us": 1, "ns": 1e-3}[spelling.unit]
+        serial = spelling.unit == "excel"
+        microseconds = (times - EXCEL_1970 * serial) * MICROSECONDS[spelling.unit]
         if (far := np.abs(microseconds) > 9e15).any():
             _refuse(column, far, f"lie within 285 years of 1970 with unit={spelling.unit!r}")
-        return pd.DatetimeIndex(microseconds.round().astype("datetime64[us]"), tz="UTC")
+        microseconds = microseconds.round(-3 if serial else 0)  # as precise as a spreadsheet is
+        return pd.DatetimeIndex(microseconds.astype("datetime64[us]"), tz=None if serial else "UTC")
     low, high = np.fmin.reduce(times, initial=np.inf), np.fmax.reduce(times, initial=-np.inf)
     for form, scale in ("%Y%m%d", 1), ("%Y%m%d%H%M%S", 1e6):
         if 1900_00_00 * scale < low <= high < 2100_00_00 * scale and not (times % 1 > 0).any():
