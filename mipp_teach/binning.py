@@ -27,7 +27,8 @@ def bin_edges(
         raise ValueError(f"Give exactly one of M and width; got M={M!r} and width={width!r}.")
     if len(times) == 0:
         raise ValueError("events must hold at least one event; got no events.")
-    span = _extent(times) if window is None else read_window(window, times)
+    extent = _extent(times)
+    span = extent if window is None else read_window(window, times)
     grow, events = window is None, events or len(times)
     if M is not None:
         edges = equal_edges(span, arguments.integer("M", M, high=widths.MAX_BINS))
@@ -38,22 +39,23 @@ def bin_edges(
     grid = stamps.find_grid(times, edges[[0, -1]], (edges[-1] - edges[0]) / (len(edges) - 1))
     if grid is None:
         return edges
-    if grow and M is None and isinstance(edges, np.ndarray):
-        edges = _edges_by_width(span, width, grow, grid.step)
 
-    def even(edges: Edges, closed_end: bool = grow) -> bool:
+    def even(edges: Edges, closed_end: bool) -> bool:
         bins = bin_of(grid.stamps, edges, closed_end=closed_end)
         return stamps.is_even(grid, bins, shares(edges), events)
 
     if even(edges, grow and M is not None):
         return edges
-    step, found = stamps.describe(grid.step), int((bin_of(grid.stamps, span) == 0).sum())
-    fair = []
-    if span[0] < span[1]:
-        sizes = {k for n in (found, found - 1) for k in range(2, n + 1) if n % k == 0}
-        nearest = sorted(sizes, key=lambda k: abs(np.log(k / (len(edges) - 1))))[:12]
-        fair = [k for k in nearest if k <= widths.MAX_BINS and even(equal_edges(span, k))]
-    advice = f"M = {', '.join(map(str, sorted(fair)))}, or " if fair else ""
+    if grow and M is None:  # the first or last stamp may need room for its whole step
+        roomier = _edges_by_width(span, width, grow, grid.step)
+        if even(roomier, False):
+            return roomier
+
+    found, step = int((bin_of(grid.stamps, span) == 0).sum()), stamps.describe(grid.step)
+    divisors = {k for n in (found, found - 1) for k in range(2, n + 1) if n % k == 0}
+    nearest = sorted(divisors, key=lambda k: abs(np.log(k / (len(edges) - 1))))[:12]
+    fair = [k for k in sorted(nearest) if k <= widths.MAX_BINS and even(equal_edges(span, k), grow)]
+    advice = f"M = {', '.join(map(str, fair))}, or " if fair else ""
     raise ValueError(
         f"{'width' if M is None else 'M'} must cut the time stamps evenly; got "
         f"{width if M is None else M!r}. The stamps come in steps of {step}, so some bins would "
@@ -81,9 +83,11 @@ def equal_edges(span: Edges, M: int) -> Edges:
     return edges
 
 
-def _edges_by_width(span: Edges, width: Any, grow: bool, step: float = 0) -> Edges:
+def _edges_by_width(span: Edges, width: Any, grow: bool, step: Any = 0) -> Edges:
     if isinstance(span, pd.DatetimeIndex):
-        return widths.calendar_edges(span[0], span[1], width, grow=grow)
+        days = step.days if isinstance(step, pd.Timedelta) else 0
+        end = span[1] + pd.DateOffset(days=days - 1) if days > 1 else span[1]
+        return widths.calendar_edges(span[0], end, width, grow=grow)
     return widths.numeric_edges(span[0], span[1], width, grow=grow, step=step)
 
 

@@ -82,8 +82,9 @@ def find_header(rows: list[list[str]], wanted: Wanted) -> tuple[list[Any], int]:
     for k in reversed(range(start)):
         if times[k] and not LIKE_A_TIME.match(times[k]):
             return cells[k][:width], k + 1
-    # With no header, earlier rows are events with an empty field, unless they are a title.
-    return numbered, next(k for k, row in enumerate(cells) if k == start or any(row[1:]))
+    # With no header, earlier rows are events with an empty field, or else titles and comments.
+    events = [k for k in range(start) if any(cells[k][1:]) and cells[k][0][:1] not in ("#", "%")]
+    return numbered, min(events, default=start)
 
 
 def _trimmed(row: list[str]) -> list[str]:

@@ -36,6 +36,11 @@ class Events:
     window: tuple[Any, Any] | None = None
     left_out: pd.DataFrame | None = None
 
+    def __post_init__(self) -> None:
+        lengths = [len(field) for field in (self.source, self.target, self.layer, self.time)]
+        if len(set(lengths)) > 1:
+            raise ValueError(f"source, target, layer and time must have one length; got {lengths}.")
+
     def __len__(self) -> int:
         return len(self.time)
 

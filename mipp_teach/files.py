@@ -8,15 +8,19 @@ import csv
 import io
 import re
 import warnings
+import zlib
 from dataclasses import dataclass
 from itertools import islice
+from lzma import LZMAError
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from zipfile import BadZipFile
 
 import pandas as pd
 import pyarrow as pa
 from pandas.io.common import get_handle
+from python_calamine import CalamineError
 
 from . import arguments
 from .columns import Wanted, find_header, fold, locate, names_in
@@ -26,6 +30,17 @@ Table = dict[str, pd.Series]  # from "source", "target", "layer" and "time" to a
 HEAD_ROWS = 100  # the header must be among these
 SEPARATORS = "\t;|, "  # where several would fit, the first is the likeliest
 SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
+DAMAGED = (
+    OSError,
+    EOFError,
+    UnicodeError,
+    BadZipFile,
+    LZMAError,
+    zlib.error,
+    csv.Error,
+    CalamineError,
+    pa.ArrowInvalid,
+)
 BYTES_PER_ROW = 40  # what a row of Parquet counts for, against max_gb
 
 
@@ -38,7 +53,7 @@ class Options:
 
 
 def read_table(data: Any, wanted: Wanted, options: Options) -> Table:
-    """The wanted columns. If none is wanted, all columns by their names, as a preview."""
+    """The wanted columns. If none is wanted, all of them, as a preview."""
     if isinstance(data, pd.DataFrame):
         return {role: data.iloc[:, k] for role, k in _locate(list(data.columns), wanted).items()}
     if not isinstance(data, str | PathLike):
@@ -48,15 +63,21 @@ def read_table(data: Any, wanted: Wanted, options: Options) -> Table:
     path = Path(data).expanduser()
     if not path.exists():
         raise FileNotFoundError(f"data must be the path of a file; got {str(data)!r}: none there.")
-    if path.is_dir() or path.suffix.lower() in {".parquet", ".pq"}:
-        return _read_parquet(path, wanted, options)
-    if path.suffix.lower() in SPREADSHEETS:
-        return _read_spreadsheet(path, wanted, options)
-    return _read_text(_as_utf8(path, options), wanted, options.sep)
+    try:
+        if path.is_dir() or path.suffix.lower() in {".parquet", ".pq"}:
+            return _read_parquet(path, wanted, options)
+        if path.suffix.lower() in SPREADSHEETS:
+            return _read_spreadsheet(path, wanted, options)
+        return _read_text(_as_utf8(path, options), wanted, options.sep)
+    except DAMAGED as error:
+        raise ValueError(
+            f"data must be a readable file of the kind that its name says; got {path.name!r}. "
+            f"The trouble was: {error}"
+        ) from None
 
 
 def _locate(header: list[Any], wanted: Wanted) -> dict[str, int]:
-    return locate(header, wanted) if wanted else {name: k for k, name in enumerate(header)}
+    return locate(header, wanted) if wanted else {str(k): k for k in range(len(header))}
 
 
 def _take(body: pd.DataFrame, header: list[Any], found: dict[str, int], skipped: int) -> Table:
@@ -84,16 +105,11 @@ def _read_parquet(path: Path, wanted: Wanted, options: Options) -> Table:
 
 
 def _read_spreadsheet(path: Path, wanted: Wanted, options: Options) -> Table:
-    from python_calamine import CalamineError
-
     # A workbook is compressed about tenfold.
     _refuse_larger(10 * path.stat().st_size, options.max_gb, "a larger workbook")
-    try:
-        with pd.ExcelFile(path, engine="calamine") as book, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*load_merged_cells")  # meant for pandas' authors
-            cells = _choose_sheet(book, options.sheet, names_in(wanted))
-    except CalamineError as error:
-        raise ValueError(f"data must be a readable workbook; got {path.name!r}: {error}") from None
+    with pd.ExcelFile(path, engine="calamine") as book, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".*load_merged_cells")  # meant for pandas' authors
+        cells = _choose_sheet(book, options.sheet, names_in(wanted))
     if cells.empty:
         raise ValueError(f"data must hold at least one event; got no events in {path.name!r}.")
     header, skipped = find_header(cells[:HEAD_ROWS].fillna("").to_numpy().tolist(), wanted)
@@ -130,9 +146,10 @@ def _as_utf8(path: Path, options: Options) -> bytes:
     _refuse_larger(len(raw), options.max_gb, "more, once decompressed")
     if options.encoding:
         return raw.decode(options.encoding).removeprefix("\ufeff").encode()
-    # A few accents fit many encodings. Of those that fit, take the most widely used.
+    # A few accents fit many encodings. Valid UTF-8 is no accident, and next likeliest is cp1252.
+    fits = from_bytes(raw, threshold=float("inf"), preemptive_behaviour=False)
     match = min(
-        from_bytes(raw, preemptive_behaviour=False),
+        (fit for fit in fits if fit.chaos < 0.2 or "utf_8" in fit.could_be_from_charset),
         key=lambda fit: [name not in fit.could_be_from_charset for name in ("utf_8", "cp1252")],
         default=None,
     )

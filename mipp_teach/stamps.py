@@ -71,6 +71,8 @@ def _calendar_grid(seen: pd.DatetimeIndex, span: Any, fine: pd.Timedelta) -> Gri
         before = max((clock[0].year - span[0].year + 2) * 12 // months, 0)
         last = span[1].tz_localize(None) + 2 * jump
         stamps = on_clock(pd.date_range(clock[0] - before * jump, last, freq=jump), zone)
+        if ends:  # each stands for the months that it closes
+            return Grid(stamps[1:], np.diff(stamps.asi8).astype(float), f"{months}M")
         step = f"{months}M"
     elif max(step, _common_step(seen)) <= fine:
         return None

@@ -43,7 +43,7 @@ def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Coun
     row_starts = filled.searchsorted(np.arange(shape[0] + 1, dtype=cells.dtype) * shape[1])
     before = np.floor_divide(filled, shape[1], out=cells[: len(filled)])  # quicker than %
     filled -= np.multiply(before, shape[1], out=before)
-    parts = counts, filled.astype(integers, copy=False), row_starts.astype(integers)
+    parts: Any = counts, filled.astype(integers, copy=False), row_starts.astype(integers)
     return sparse.csr_array(parts, shape)
 
 

@@ -1,0 +1,222 @@
+"""Bin edges on the number line and on the calendar, against plain counting."""
+
+import re
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mipp_teach as mt
+from mipp_teach import binning, storage
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+def at(times):
+    return mt.read_events(pd.DataFrame({"source": "a", "target": "b", "time": times}))
+
+
+def totals(hist):
+    return hist.counts.sum(axis=1).reshape(hist.M, -1).sum(axis=1).tolist()
+
+
+def rates(hist):
+    return hist.unfolded().sum(axis=1).reshape(hist.M, -1).sum(axis=1)
+
+
+def test_numeric_bins_are_closed_on_the_right_and_the_first_holds_the_start():
+    hist = mt.histogram(at([0, 0.1, 0.3, 0.31, 1, 1.01, -1]), M=10, window=(0, 1))
+    assert totals(hist) == [2, 0, 1, 1, 0, 0, 0, 0, 0, 1]
+    assert hist.outside == 2 and "outside the window: 2" in repr(hist)
+
+
+def test_numeric_widths():
+    events = at([0.25, 0.3, 0.61])
+    assert mt.histogram(events, width=0.1).edges.tolist() == [0.2, 0.3, 0.4, 0.5, 0.6, 0.7]
+    assert mt.histogram(events, width=0.4, window=(0, 1)).shares == pytest.approx([0.4, 0.4, 0.2])
+    assert totals(mt.histogram(at(np.arange(8).repeat(9)), width=1)) == [9] * 8
+
+
+def test_calendar_bins_are_closed_on_the_left():
+    events = at(pd.date_range("2024-01-01", periods=8))
+    assert totals(mt.histogram(events, width="1D")) == [1] * 8
+    assert totals(mt.histogram(events, M=7)) == [1] * 6 + [2]
+    for bins in {"M": 7}, {"width": "1D"}:
+        hist = mt.histogram(events, window=("2024-01-01", "2024-01-08"), **bins)
+        assert totals(hist) == [1] * 7 and hist.outside == 1
+
+
+@pytest.mark.parametrize(
+    ("widths", "first", "last", "M"),
+    [
+        (["6h", "6H", "6 hours", pd.Timedelta("6h"), "360min"], "01-10 06:00", "03-05 18:00", 222),
+        (["1D", "D", "1d", "day", timedelta(1), np.timedelta64(1, "D")], "01-10", "03-06", 56),
+        (["10D", pd.offsets.Day(10)], "01-10", "03-06", 6),
+        (["1W", "week"], "01-08", "03-11", 9),
+        (["1M", "MS", "1 month", pd.offsets.MonthBegin()], "01-01", "04-01", 3),
+        (["2M"], "01-01", "04-01", 2),
+        (["1Q"], "01-01", "04-01", 1),
+    ],
+)
+def test_a_window_from_the_data_grows_to_whole_units(widths, first, last, M):
+    events = at(["2024-01-10 07:13", "2024-03-05 12:00"])
+    for width in widths:
+        edges = mt.histogram(events, width=width).edges
+        assert list(edges[[0, -1]]) == [pd.Timestamp(f"2024-{day}") for day in (first, last)]
+        assert len(edges) == M + 1
+
+
+@pytest.mark.parametrize("width", ["30min", "1h", "2h", "6h", "1D", "7D", "1M"])
+@pytest.mark.parametrize(
+    "zone", [None, "Europe/London", "America/Sao_Paulo", "Australia/Lord_Howe", "America/Havana"]
+)
+def test_a_steady_rate_looks_steady_across_clock_changes(zone, width):
+    times = pd.date_range("2017-02-01", "2017-12-01", freq="30min", tz=zone, inclusive="left")
+    hist = mt.histogram(at(times), width=width)
+    assert hist.total == len(times)
+    np.testing.assert_allclose(rates(hist), len(times))
+    if width == "1D":
+        assert totals(hist) == pd.Series(times.date).value_counts().sort_index().tolist()
+
+
+def test_a_window_is_read_on_the_events_clock():
+    events = at(pd.date_range("2024-03-29", "2024-04-03", freq="h", tz="Europe/London"))
+    hist = mt.histogram(events, width="1D", window=("2024-03-30", "2024-04-01 23:00Z"))
+    assert totals(hist) == [24, 23, 24]
+    assert binning.bin_of(["2024-04-01 00:00"], hist.edges).tolist() == [2]
+
+
+@given(
+    st.lists(st.integers(0, 10**6), min_size=2, max_size=19, unique=True),
+    st.integers(1, 60),
+    st.sampled_from(["s", "ms", "us", "ns"]),
+)
+def test_equal_calendar_bins_in_exact_arithmetic(seconds, M, unit):
+    times = pd.to_datetime(np.add(seconds, 1_700_000_000), unit="s").as_unit(unit)
+    low, high = min(seconds), max(seconds)
+    bins = [min((t - low) * M // (high - low), M - 1) for t in seconds]
+    assert totals(mt.histogram(at(times), M)) == np.bincount(bins, minlength=M).tolist()
+
+
+@given(st.lists(st.floats(0.8, 1.2) | st.floats(0.01, 9), min_size=1), st.floats(-1e9, 1e9))
+def test_bin_of_agrees_with_pandas(lengths, start):
+    edges = start + np.cumsum([0, *lengths])
+    times = np.concatenate([edges, edges + 0.004, edges - 0.004, [np.nan, np.inf, -np.inf]])
+    bins = np.nan_to_num(pd.cut(times, edges, labels=False), nan=-1)
+    bins[0] = 0
+    assert binning.bin_of(times, edges).tolist() == bins.tolist()
+
+
+@pytest.mark.parametrize("shape", [(3, 4), (50, 70), (70_000, 90_000)])
+def test_tally_counts_each_cell(shape):
+    rng = np.random.default_rng(0)
+    rows, columns = (size - 1 - rng.integers(min(size, 30), size=500) for size in shape)
+    counts = storage.tally(rows, columns, shape)
+    assert counts.sum() == 500
+    for cell, n in pd.Series(zip(rows, columns, strict=True)).value_counts().items():
+        assert counts[cell] == n
+
+
+COARSE = {
+    "dates": (pd.date_range("2021-04-01", periods=30), 28),
+    "local dates": (pd.date_range("2021-03-15", periods=30, tz="Europe/Paris"), 28),
+    "hours": (pd.date_range("2021-04-01", periods=48, freq="h"), 20),
+    "weeks": (pd.date_range("2021-04-05", periods=52, freq="7D"), 12),
+    "months": (pd.date_range("2021-01-01", periods=24, freq="MS"), 10),
+    "month ends": (pd.date_range("2021-01-01", periods=24, freq="ME"), 10),
+    "integers": (np.arange(30), 28),
+    "tenths": (np.arange(1, 31) / 10, 28),
+    "thirtieths": (np.arange(1, 31) / 30, 28),
+}
+
+
+@pytest.mark.parametrize("kind", COARSE)
+def test_uneven_cuts_are_refused_and_the_advice_works(kind):
+    stamps, M = COARSE[kind]
+    events = at(stamps.repeat(50))
+    with pytest.raises(ValueError, match=f"cut the time stamps evenly; got {M}") as error:
+        mt.histogram(events, M)
+    sizes, width = re.search(r"Use (?:M = (.*), or )?width=(\S+) or", str(error.value)).groups()
+    for size in sizes.split(", ") if sizes else []:
+        assert np.ptp(totals(mt.histogram(events, int(size)))) == 0
+    assert sizes or "month" in kind
+    width = width.strip("'") if "'" in width else float(width)
+    assert totals(mt.histogram(events, width=width)) == [50] * len(stamps)
+
+
+@given(st.integers(3, 400), st.integers(2, 100))
+def test_no_accepted_M_shows_a_false_rhythm(days, M):
+    events = at(pd.date_range("2020-01-01", periods=days).repeat(1000))
+    exact = np.bincount(np.minimum(np.arange(days) * M // (days - 1), M - 1), minlength=M)
+    if np.abs(exact / exact.mean() - 1).max() > 0.02:
+        with pytest.raises(ValueError, match="evenly"):
+            mt.histogram(events, M)
+    else:
+        assert totals(mt.histogram(events, M)) == (1000 * exact).tolist()
+
+
+def test_bins_finer_than_the_stamps_are_refused():
+    with pytest.raises(ValueError, match="got '6h'.*width='1D'"):
+        mt.histogram(at(pd.date_range("2021-04-01", periods=30).repeat(9)), width="6h")
+
+
+def test_negligible_unevenness_passes():
+    assert mt.histogram(mt.datasets.us_flights(), M=101).total == 459_183
+    assert mt.histogram(at(np.arange(100)), M=7).total == 100  # 14 or 15 events: below the noise
+
+
+DATES, NUMBERS = ["2024-01-01 10:00", "2024-03-01 11:00"], [0.2, 0.7]
+
+
+@pytest.mark.parametrize(
+    ("times", "options", "message"),
+    [
+        (NUMBERS, {}, "exactly one of M and width"),
+        (NUMBERS, {"M": 2, "width": 1}, "exactly one of M and width"),
+        (NUMBERS, {"M": 0}, "M must be an integer from 1 to 100,000; got 0"),
+        (NUMBERS, {"M": 2.5}, "M must be an integer"),
+        (NUMBERS, {"M": 10**9}, "M must be an integer from 1 to 100,000"),
+        (NUMBERS, {"width": -1}, "width must be a finite number above 0; got -1"),
+        (NUMBERS, {"width": "1D"}, "width must be a number"),
+        (NUMBERS, {"width": 1e-12}, "at most 100,000 bins"),
+        (NUMBERS, {"M": 2, "window": (1, 0)}, "start before it ends"),
+        (NUMBERS, {"M": 2, "window": (0, np.nan)}, "finite"),
+        (NUMBERS, {"M": 2, "window": (5, 6)}, "no events from 5.0 to 6.0"),
+        (NUMBERS, {"M": 2, "window": DATES}, "pair .* of numbers"),
+        (NUMBERS, {"M": 2, "window": 1}, "pair"),
+        ([1, 1], {"M": 2}, "all at 1.0"),
+        (DATES, {"width": 7}, "length of time.*got 7"),
+        (DATES, {"width": "7"}, "length of time"),
+        (DATES, {"width": "0D"}, "length of time"),
+        (DATES, {"width": "-1D"}, "length of time"),
+        (DATES, {"width": "fortnight"}, "length of time"),
+        (DATES, {"width": "5m"}, "'min' for minutes or 'M' for months"),
+        (DATES, {"width": "1ms"}, "at most 100,000 bins"),
+        (DATES, {"M": 2, "window": (0, 1)}, "pair .* of dates"),
+        (DATES, {"M": 2, "window": ("01/02/2024", "2025")}, "year first"),
+        (DATES, {"M": 2, "window": ("2024-01-01T00:00Z", "2025")}, "no time zone"),
+    ],
+)
+def test_bad_input(times, options, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        mt.histogram(at(times), **options)
+
+
+def test_bad_events():
+    zero, names = np.zeros(2, int), pd.RangeIndex(1)
+    with pytest.raises(ValueError, match="no events"):
+        mt.histogram(mt.Events(zero[:0], zero[:0], zero[:0], np.empty(0), names, names), 2)
+    for window in None, (0, 1):
+        with pytest.raises(ValueError, match="time must hold finite numbers; got NaN"):
+            mt.histogram(
+                mt.Events(zero, zero, zero, np.array([1, np.nan]), names, names, window), 2
+            )
+    with pytest.raises(ValueError, match="one length"):
+        mt.Events(zero, zero, zero, np.zeros(3), names, names)
+    with pytest.raises(ValueError, match="M × N must be at most 20,000,000"):
+        mt.histogram(mt.Events(zero, zero, zero, np.arange(2.0), pd.RangeIndex(10**6), names), 99)
+    with pytest.raises(TypeError, match="read_events"):
+        mt.histogram(pd.DataFrame(), 2)

@@ -1,0 +1,123 @@
+"""On a local Dask cluster the results are those of one machine, also if a worker is lost."""
+
+import os
+
+import joblib
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import mipp_teach as mt
+
+dd = pytest.importorskip("dask.dataframe")
+distributed = pytest.importorskip("distributed")
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+    ):
+        yield client
+
+
+@pytest.fixture
+def cluster(client):
+    import dask
+
+    with client.as_current(), dask.config.set(scheduler=client):
+        yield client
+
+
+@pytest.fixture(scope="module")
+def flights():
+    table = mt.datasets.us_flights_table()[::9]
+    return table.set_axis(["source", "target", "layer", "time"], axis=1).reset_index(drop=True)
+
+
+def assert_same(got, expected):
+    for name in "nodes", "layers", "edges":
+        assert list(getattr(got, name)) == list(getattr(expected, name))
+    assert got.outside == expected.outside and type(got.counts) is type(expected.counts)
+    assert (sparse.csr_array(got.counts) != sparse.csr_array(expected.counts)).nnz == 0
+
+
+def fatal_call(folder, number):
+    """A function that ends its own worker abruptly, on that call among all the workers'."""
+
+    def call():
+        for k in range(1, number + 1):
+            try:
+                (folder / f"call {k}").touch(exist_ok=False)
+            except FileExistsError:
+                continue
+            if k == number:
+                distributed.get_worker()  # fails anywhere but on a worker
+                os._exit(1)
+            return
+
+    return call
+
+
+@pytest.mark.parametrize(
+    "bins", [{"width": "1D"}, {"M": 5}, {"width": "6h", "window": ("2001-03-01", "2001-03-03")}]
+)
+def test_parquet_on_a_cluster(cluster, flights, tmp_path, bins):
+    dd.from_pandas(flights, 6).to_parquet(tmp_path)
+    got = mt.histogram(dd.read_parquet(tmp_path), **bins)
+    assert_same(got, mt.histogram(mt.read_events(flights), **bins))
+
+
+def test_empty_fields_empty_partitions_and_numeric_times():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(4, size=(900, 2)), columns=["Source", "Target"])
+    table["time"] = np.where(table.index < 350, np.nan, rng.random(900))
+    frame = dd.from_pandas(table, 9)
+    with pytest.warns(match="Left out 250 of 800 rows: 250 with no time"):
+        got = mt.histogram(frame.map_partitions(lambda part: part[part.index >= 100]), M=3)
+    assert_same(got, mt.histogram(mt.read_events(table[350:]), M=3))
+
+
+def test_bad_input(flights):
+    with pytest.raises(ValueError, match="evenly"):
+        mt.histogram(dd.from_pandas(flights.assign(time=flights.time.dt.floor("D")), 5), M=10)
+    with pytest.raises(TypeError, match="to_datetime"):
+        mt.histogram(dd.from_pandas(flights[:9].astype(str), 2), M=2)
+    with pytest.raises(ValueError, match="target must be one of the columns"):
+        mt.histogram(dd.from_pandas(flights.drop(columns="target"), 2), M=2)
+
+
+def test_a_worker_lost_while_counting(cluster, flights, tmp_path):
+    call = fatal_call(tmp_path, 8 + 5)  # the first pass reads 8 partitions
+
+    def read(part):
+        call()
+        return part
+
+    frame = dd.from_pandas(flights, 8)
+    workers = set(cluster.nthreads())
+    got = mt.histogram(frame.map_partitions(read, meta=frame._meta), width="1D")
+    assert (tmp_path / "call 13").exists() and workers - set(cluster.nthreads())
+    assert_same(got, mt.histogram(mt.read_events(flights), width="1D"))
+
+
+@pytest.mark.parametrize("lose_a_worker", [False, True])
+def test_a_study_runs_unchanged(cluster, tmp_path, lose_a_worker):
+    call = fatal_call(tmp_path, 7)
+
+    def estimator(hist, d):
+        if lose_a_worker:
+            call()
+        return mt.duase(hist, d)
+
+    study = {"N": [30, 40], "M": [3, 4], "replicates": 3, "rng": 0, "progress": False}
+    cluster.wait_for_workers(2)
+    workers = set(cluster.nthreads())
+    with joblib.parallel_config(backend="dask"), distributed.get_task_stream(cluster) as tasks:
+        got = mt.studies.run(mt.models.random_blocks, estimator=estimator, **study)
+    assert tasks.data and bool(workers - set(cluster.nthreads())) == lose_a_worker
+    expected = mt.studies.run(mt.models.random_blocks, n_jobs=1, **study)
+    pd.testing.assert_frame_equal(got, expected, rtol=1e-9)

@@ -1,0 +1,351 @@
+"""A file as people save it gives the same events as a clean one, or an error that says why not."""
+
+import unicodedata
+from collections import Counter
+from datetime import date, datetime
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mipp_teach as mt
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+HEADER = ["source", "target", "layer", "time"]
+ROWS = [
+    ("Zoë", "007", "mail", datetime(2024, 1, 13, 8, 30)),
+    ("007", "7", "chat", datetime(2024, 1, 2, 9, 15, 10)),
+    ("NA", "Smith, J", "mail", datetime(2024, 2, 1, 17)),
+    ("São Paulo", "Zoë", "chat", datetime(2024, 2, 20, 23, 59, 59)),
+    ("7", "NA", "mail", datetime(2024, 3, 5)),
+]
+TABLE = pd.DataFrame(ROWS, columns=HEADER)
+CLEAN = TABLE.to_csv(index=False, lineterminator="\n")
+BODY = CLEAN.split("\n", 1)[1]
+POSITIONS = {"source": 0, "target": 1, "layer": 2, "time": 3}
+
+
+def rows(events):
+    return list(events.to_frame().itertuples(index=False, name=None))
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "events.csv"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return mt.read_events(path, **options)
+
+    return read
+
+
+def with_times(*times, **options):
+    table = pd.DataFrame({"source": "a", "target": "b", "time": list(times)})
+    return mt.read_events(table, **options).time
+
+
+SAVED = {
+    "clean": CLEAN,
+    "semicolons": TABLE.to_csv(index=False, sep=";"),
+    "tabs": TABLE.to_csv(index=False, sep="\t"),
+    "bars": TABLE.to_csv(index=False, sep="|"),
+    "spaces": TABLE.to_csv(index=False, sep=" "),
+    "all quoted": TABLE.to_csv(index=False, sep=";", quoting=1),
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16": TABLE.to_csv(index=False, sep="\t").encode("utf-16"),
+    "Windows": CLEAN.replace("\n", "\r\n").encode("cp1252"),
+    "old Mac": CLEAN.replace("\n", "\r"),
+    "accents apart": unicodedata.normalize("NFD", CLEAN),
+    "space after comma": CLEAN.replace(",", ", ").replace(",  J", ", J"),
+    "stray spaces": CLEAN.replace("mail", " mail ").replace("time", "time "),
+    "capitals": "SOURCE,Target,Layer,TIME\n" + BODY,
+    "title": "Source; target; time: our mail\nExported,2024-04-01\n\n" + CLEAN,
+    "padded title": "Our mail,,,\n,,,\n" + CLEAN,
+    "empty rows": CLEAN.replace("\nNA", "\n\n   \n,,,\nNA") + "\n\n",
+    "trailing commas": CLEAN.replace("\n", ",\n"),
+    "trailing commas below": "source,target,layer,time\n" + BODY.replace("\n", ",\n"),
+    "no last line end": CLEAN.rstrip(),
+}
+
+
+@pytest.mark.parametrize("columns", [{}, POSITIONS], ids=["by name", "by position"])
+@pytest.mark.parametrize("way", SAVED)
+def test_however_it_was_saved(read, way, columns):
+    assert rows(read(SAVED[way], **columns)) == ROWS
+
+
+@pytest.mark.parametrize("above", ["", "# a comment\n", "0,1,2,3\n"])
+def test_no_header(read, above):
+    assert rows(read(above + BODY, **POSITIONS)) == ROWS
+
+
+def test_a_first_row_with_no_time_is_not_taken_for_a_header(read):
+    with pytest.warns(match="1 with no time"):
+        assert rows(read("a,b,mail,\n" + BODY, **POSITIONS)) == ROWS
+
+
+def test_an_edge_list_with_spaces_and_unix_times(read):
+    events = read("% sym\n10 9 86400\n9 2 90000\n", source=0, target=1, time=2, unit="s")
+    assert list(events.nodes) == ["2", "9", "10"] and list(events.layers) == ["all"]
+    assert events.time[1] == pd.Timestamp("1970-01-02 01:00Z")
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("Москва и Нижний Новгород", "cp1251"), ("$<=> ÀÉÎ ✅", "utf-8")]
+)
+def test_other_scripts(read, name, encoding):
+    assert name in read(f"source,target,time\n{name},b,1\n".encode(encoding)).nodes
+
+
+def test_an_encoding_can_be_given(read):
+    assert "Łódź" in read("source,target,time\nŁódź,b,1".encode("cp1250"), encoding="cp1250").nodes
+
+
+@pytest.mark.parametrize("ending", ["csv.gz", "CSV.GZ", "csv.bz2", "csv.xz", "zip", "parquet"])
+def test_file_types(tmp_path, ending):
+    path = tmp_path / f"events.{ending}"
+    (TABLE.to_parquet if ending == "parquet" else TABLE.to_csv)(path)
+    assert rows(mt.read_events(str(path))) == ROWS
+
+
+def test_a_workbook_with_a_cover_sheet_and_a_title(tmp_path):
+    table = TABLE.astype(object).replace({"7": 7})
+    with pd.ExcelWriter(path := tmp_path / "events.xlsx") as book:
+        pd.DataFrame([["Notes"]]).to_excel(book, sheet_name="cover")
+        table.to_excel(book, sheet_name="log", startrow=2, startcol=1, index=False)
+    assert rows(mt.read_events(path)) == rows(mt.read_events(path, sheet="log")) == ROWS
+    with pytest.raises(ValueError, match="sheet must be one of 'cover', 'log'"):
+        mt.read_events(path, sheet="data")
+
+
+NAME = st.text("abé7 0,;\"'\t|", min_size=1, max_size=5).map(str.strip).filter(bool)
+
+
+@pytest.mark.filterwarnings("ignore:Some")
+@given(
+    st.lists(st.tuples(NAME, NAME, NAME, st.integers(0, 99)), min_size=1), st.sampled_from(",;\t")
+)
+def test_whatever_pandas_writes_comes_back(tmp_path_factory, events, sep):
+    path = tmp_path_factory.mktemp("written") / "events.csv"
+    pd.DataFrame(events, columns=HEADER).to_csv(path, index=False, sep=sep)
+    assert rows(mt.read_events(path)) == events
+
+
+@pytest.mark.parametrize("pattern", ["{:03}", "{:08}", "é{:04}", "{}", "person {:05}"])
+@pytest.mark.parametrize("N", [1, 900, 5000])
+def test_long_columns_of_names(pattern, N):
+    names = pd.Index([pattern.format(i) for i in range(N)])
+    source, target = np.sort(np.random.default_rng(N).integers(N, size=(2, 80_000)))
+    table = pd.DataFrame({"source": names[source], "target": names[target[::-1]], "time": 1.0})[7:]
+    events = mt.read_events(table)
+    assert set(events.nodes) == {*table.source, *table.target} and events.nodes.is_unique
+    assert (events.nodes[events.source] == table.source).all()
+    assert (events.nodes[events.target] == table.target).all()
+
+
+def test_names_in_a_dataframe():
+    layer = pd.Categorical(["low", "high", "low"], ["unused", "low", "high"])
+    table = pd.DataFrame({"source": [10, 9, None], "target": [9, 2, 5], "layer": layer, "time": 1})
+    with pytest.warns(match="1 with no source"):
+        events = mt.read_events(table)
+    assert list(events.nodes) == [2, 9, 10] and list(events.layers) == ["low", "high"]
+    assert list(mt.read_events(table[:2].astype({"target": str})).nodes) == ["2", "9", "10"]
+    assert list(mt.read_events(table[:2], layer=None).layers) == ["all"]
+
+
+def test_events_do_not_change_with_their_table():
+    table = TABLE.copy()
+    events = mt.read_events(table)
+    table.loc[0, "time"] = pd.Timestamp("1999")
+    assert rows(events) == ROWS
+
+
+def test_names_that_differ_in_case_get_a_message(read):
+    with pytest.warns(match="nodes differ only in case.*'PARIS' and 'Paris'"):
+        assert len(read("source,target,time\nParis,PARIS,1\n").nodes) == 2
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%dT%H:%M:%S",
+        "%Y/%m/%d %H:%M:%S",
+        "%d/%m/%Y %H:%M:%S",
+        "%d.%m.%Y, %H:%M:%S",
+        "%m/%d/%Y %I:%M:%S %p",
+        "%m/%d/%y %H:%M:%S",
+        "%d %b %Y %H:%M:%S",
+        "%d-%b-%y %H:%M:%S",
+        "%A, %B %d, %Y %I:%M:%S %p",
+        "%Y%m%d%H%M%S",
+        "%Y%m%dT%H%M%S",
+    ],
+)
+def test_spellings_of_dates(form):
+    assert list(with_times(*TABLE.time.dt.strftime(form))) == list(TABLE.time)
+
+
+def test_dates_alone():
+    days = [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01")]
+    for times in (
+        ("31.01.2024", "1.2.2024"),
+        (20240131, 20240201),
+        (date(2024, 1, 31), "2024-02-01"),
+    ):
+        assert list(with_times(*times)) == days
+    assert list(with_times(45322, 45323, unit="excel")) == days
+    assert list(with_times("240131", "240201", time_format="%y%m%d")) == days
+
+
+def test_mixed_precision():
+    times = "2024-01-02", "2024-01-02 03:04", "2024-01-02T03:04:05.123456789"
+    assert list(with_times(*times)) == list(map(pd.Timestamp, times))
+
+
+@pytest.mark.parametrize("times", [("01/02/2024", "03/03/2024"), ("24-01-02", "24-01-13")])
+def test_dates_that_read_both_ways_are_never_guessed(times):
+    with pytest.raises(ValueError, match=f"{times[0]}.*dayfirst="):
+        with_times(*times)
+
+
+def test_dayfirst_settles_it_and_leaves_iso_dates_alone():
+    assert list(with_times("01/02/2024", "2024-01-02", dayfirst=True).month) == [2, 1]
+    assert list(with_times("01/02/2024", "2024-01-02", dayfirst=False).month) == [1, 1]
+    with pytest.raises(ValueError, match="'13/02/2024' in row 1"):
+        with_times("01/02/2024", "13/02/2024", dayfirst=False)
+    with pytest.raises(ValueError, match="'02/13/2024' in row 1"):
+        with_times("13/02/2024", "02/13/2024")
+
+
+def test_offsets():
+    assert list(with_times("2024-01-01T23:30+05:30", "2024-01-02 00:30:00+0530").day) == [1, 2]
+    mixed = "2024-03-30T00:30+01:00", "2024-04-01T00:30+02:00", "2024-04-01 10:00 UTC"
+    assert list(with_times(*mixed, tz="Europe/Paris").hour) == [0, 0, 12]
+    with pytest.warns(match="different offsets.*tz="):
+        assert list(with_times(*mixed).hour) == [23, 22, 10]
+    some = "2024-07-01T12:00Z", "2024-07-01T12:00"
+    with pytest.raises(ValueError, match="every row or in none.*tz="):
+        with_times(*some)
+    assert list(with_times(*some, tz="Europe/London").hour) == [13, 12]
+
+
+def test_local_times_at_a_clock_change():
+    with pytest.warns(match="came twice"):
+        assert with_times("2024-10-27 01:30", tz="Europe/London").tz_convert("UTC").hour[0] == 0
+    with pytest.raises(ValueError, match="must exist in Europe/London"):
+        with_times("2024-03-31 01:30", tz="Europe/London")
+
+
+@pytest.mark.parametrize(
+    "times", [("0,5", "1234,5"), ("0,5", "1.234,5"), (",5", "1\xa0234,5"), ("5e-1", "1,234.5")]
+)
+def test_spellings_of_numbers(times):
+    assert list(with_times(*times)) == [0.5, 1234.5]
+
+
+def test_a_comma_that_reads_both_ways_is_never_guessed():
+    with pytest.raises(ValueError, match="'1,234'.*decimal="):
+        with_times("7", "1,234")
+    assert with_times("1,234", decimal=",")[0] == 1.234
+    assert with_times("1,234", decimal=".")[0] == with_times("1.234", decimal=",")[0] == 1234
+
+
+def test_decimal_commas_with_no_header(read):
+    assert list(read("a;b;0,5\nb;a;1,5\n", source=0, target=1, time=2).time) == [0.5, 1.5]
+
+
+def test_rows_with_an_empty_field_are_counted_and_kept(read):
+    with pytest.warns(match="Left out 3 of 8 rows: 2 with no time, 1 with no source"):
+        events = read(CLEAN + "\nx,y,post,\n ,y,post,2024-01-01\nx,y,post,NA\n")
+    assert rows(events) == ROWS and "x" not in events.nodes and "post" not in events.layers
+    assert events.left_out.reason.to_dict() == {8: "no time", 9: "no source", 10: "no time"}
+    assert "3 rows left out" in repr(events)
+
+
+@pytest.mark.parametrize("text", ["yesterday", "today", "2024-02-30", "08:30", "May", "17"])
+def test_an_unreadable_time_is_named(read, text):
+    with pytest.raises(ValueError, match=f"'{text}' in row 9 of column 'time'"):
+        read(f"Title\n{CLEAN}\na,b,mail,{text}\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (CLEAN, {"time": "when"}, "columns 'source', 'target', 'layer', 'time'; got 'when'"),
+        (CLEAN, {"layer": "kind"}, "layer must be one of the columns"),
+        (CLEAN, {"time": 4}, "position from 0 to 3; got 4"),
+        (CLEAN, {"target": "source"}, "must be different columns"),
+        (CLEAN, {"tz": "Mars"}, "tz must be a time zone"),
+        (CLEAN, {"max_gb": 1e-7}, "at most max_gb"),
+        (BODY, {}, "no header, give a position"),
+        ("", {}, "no events"),
+        ("source,target,time\n", {}, "no events"),
+        ("source,target,time\na,,1\n", {}, "no events.*1 with no target"),
+        ("source,target,time\na,b,inf\n", {}, "finite; got 'inf' in row 2"),
+        ("source,target,time,time\na,b,1,2\n", {}, "must name one column"),
+        ("time,source,target\n1,a,b\n2,Smith, J,b\n", {}, "'b' as field 4 of row 3"),
+        ('time,source,target,note\n1,a,b,"oops\n2,b,a,\n', {}, "quotes closed"),
+        (bytes(range(256)) * 9, {}, "data must be a text, Excel or Parquet file"),
+    ],
+)
+def test_bad_input(read, content, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(content, **options)
+
+
+def test_damaged_and_oversized_files(tmp_path):
+    pd.concat([TABLE] * 2000).to_csv(packed := tmp_path / "events.csv.gz")
+    with pytest.raises(ValueError, match="once decompressed"):
+        mt.read_events(packed, max_gb=1e-4)
+    for ending in "csv.gz", "zip", "csv.xz", "xlsx", "parquet":
+        (path := tmp_path / f"cut.{ending}").write_bytes(packed.read_bytes()[:200])
+        with pytest.raises(ValueError, match=f"cut.{ending}"):
+            mt.read_events(path)
+    with pytest.raises(FileNotFoundError, match="nowhere.csv"):
+        mt.read_events(tmp_path / "nowhere.csv")
+
+
+def test_narrowing():
+    events = mt.read_events(TABLE)
+    february = events.between("2024-02-01 17:00", "2024-03-05")
+    assert rows(february) == ROWS[2:4] and february.window[1] == pd.Timestamp("2024-03-05")
+    assert rows(events.top_layers(1)) == ROWS[::2] and list(events.top_layers(1).layers) == ["mail"]
+    assert rows(events.active(2)) == [*ROWS[:2], ROWS[4]] and len(events.active(2).nodes) == 4
+    with pytest.raises(ValueError, match="no events for min_events = 9"):
+        events.active(9)
+
+
+def test_undirected_counts_are_symmetric_and_a_loop_stays_single():
+    events = mt.read_events(pd.DataFrame({"source": [0, 0, 1], "target": [1, 1, 1], "time": 0.5}))
+    counts = mt.histogram(events.undirected(), M=1, window=(0, 1)).counts
+    assert (counts @ np.eye(2)).tolist() == [[0, 2], [2, 1]]
+
+
+def test_opensky_on_a_look_alike(tmp_path):
+    rng = np.random.default_rng(0)
+    airports = ["", *(f"K{i:03}" for i in range(150))]
+    types = ["", *(f"A{i}" for i in range(14))]
+    landed = pd.Timestamp("2021-04-01", tz="UTC") + pd.to_timedelta(
+        rng.integers(2e6, size=1500), "s"
+    )
+    table = pd.DataFrame(
+        {
+            "callsign": "X1",
+            "typecode": rng.choice(types, 1500, p=np.arange(15, 0, -1) / 120),
+            "origin": np.take(airports, rng.geometric(0.03, 1500) - 1, mode="wrap"),
+            "destination": np.take(airports, rng.geometric(0.03, 1500) - 1, mode="wrap"),
+            "firstseen": landed - pd.Timedelta("2h"),
+            "lastseen": landed,
+        }
+    )
+    table.to_csv(path := tmp_path / "flightlist.csv.gz", index=False)
+    flights = [tuple(row) for row in table.iloc[:, [2, 3, 1, 5]].to_numpy() if all(row)]
+    top = dict(Counter(flight[2] for flight in flights).most_common(10))
+    flights = [flight for flight in flights if flight[2] in top]
+    sizes = Counter(airport for flight in flights for airport in set(flight[:2]))
+    expected = [flight for flight in flights if min(sizes[flight[0]], sizes[flight[1]]) >= 5]
+    assert 500 < len(expected) < len(flights)
+    assert rows(mt.datasets.read_opensky(path)) == expected
