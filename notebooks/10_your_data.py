@@ -92,16 +92,22 @@ plt.show()
 # It needs a dimension before we have chosen one, so we give it a small one.
 
 # %% alt="Held-out error against the number of bins, with the best number marked."
-bins = mt.choose_M(events, d=min(3, len(events.nodes)), rng=0, progress=False)
+window, first, last = events.window, events.time.min(), events.time.max()
+if window is None and isinstance(first, pd.Timestamp) and (last - first).days >= 7:
+    window = first.normalize(), last.normalize() + pd.DateOffset(days=1)  # whole days
+
+bins = mt.choose_M(events, d=min(3, len(events.nodes)), window=window, rng=0, progress=False)
 bins.plot()
 plt.show()
 
 # %%
-hist = mt.histogram(events, width=WIDTH) if WIDTH else mt.histogram(events, M=max(bins.best, 4))
+fewest = min(4, bins.curve.index.max())
+M = bins.curve.loc[fewest:].idxmin()
+hist = mt.histogram(events, width=WIDTH) if WIDTH else mt.histogram(events, M, window=window)
 print(bins, hist, sep="\n\n")
 
 # %% [markdown]
-# We take at least four bins, so that there is some movement to look at. If the best $M$ is 1, expect
+# We take the best $M$ from 4 up, so that there is some movement to look at. If the best of all is 1, expect
 # that movement to be mostly noise. And the best $M$ for prediction need not be the best for your
 # question. To ask which *days* were odd, set `WIDTH = "1D"`, and the bins will run from midnight to midnight.
 #
@@ -147,7 +153,7 @@ plt.show()
 
 # %% [markdown]
 # A dip in just the first or the last bin often means that the log covers only part of that bin. If so,
-# trim the window with `events.between`.
+# trim the window with `events.between`. If a daily rhythm drowns all else, set `WIDTH` to a day or a week.
 #
 # ## Which nodes are alike?
 #
@@ -190,8 +196,8 @@ surprises = mt.unusual(fit, top=100)
 surprises.drop(columns=["end", "fitted"]).head(8).round({"expected": 1, "score": 1})
 
 # %% [markdown]
-# On the flights, the list is headed by Seattle on 28 February, the day of the earthquake, and by
-# LaGuardia in the snowstorm of 5 March.
+# On the flights, the top of the list is the snowstorm of 5 and 6 March, at Boston and LaGuardia, and
+# the earthquake of 28 February, at Seattle.
 #
 # ## Take the tables away
 #

@@ -14,24 +14,23 @@ LESSON = Path(__file__).parents[1] / "notebooks" / "10_your_data.py"
 pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
 
 
-def run_lesson(changes="", **names):
+def run_lesson(changes="", pictures=True, **names):
     """Run the code cells, with `changes` added to the one that a reader changes."""
     import matplotlib
 
     with matplotlib.rc_context():
         for cell in jupytext.read(LESSON).cells:
-            if cell.cell_type == "code":
+            if cell.cell_type == "code" and (pictures or "mt.plots." not in cell.source):
                 exec(cell.source + f"\n{changes}" * ("THE ONE CELL" in cell.source), names)
     return names
 
 
 def test_on_the_flights_the_earthquake_and_the_storm_come_first():
-    names = run_lesson()
-    top = names["surprises"].head(2)
-    assert set(zip(top.node, top.start.dt.strftime("%d %b"), strict=True)) == {
-        ("SEA", "28 Feb"),
-        ("LGA", "05 Mar"),
-    }
+    names = run_lesson(pictures=False)
+    top = names["surprises"].head(8)
+    found = set(zip(top.node, top.start.dt.strftime("%d %b"), strict=True))
+    assert found >= {("SEA", "28 Feb"), ("LGA", "05 Mar"), ("BOS", "06 Mar")}
+    assert {day for _, day in found} == {"28 Feb", "05 Mar", "06 Mar"}
     assert names["dimensions"].best == names["MAX_D"]
 
 

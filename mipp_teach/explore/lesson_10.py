@@ -46,7 +46,7 @@ class FilePicker:
         self._say("No file yet.")
         self.controls["file"].observe(lambda _: self._receive(), "value")
         for key in (*ROLES, "dayfirst"):
-            self.controls[key].observe(lambda _: self._listening and self._read(), "value")
+            self.controls[key].observe(lambda _: self._read(), "value")
 
     def events_or(self, default: Events) -> Events:
         """The uploaded events, or `default` if nothing has been uploaded."""
@@ -92,7 +92,7 @@ class FilePicker:
         self._listening = True
 
     def _read(self) -> None:
-        if self._path is None:
+        if self._path is None or not self._listening:
             return
         self._events = None
         chosen = {key: self.controls[key].value for key in (*ROLES, "dayfirst")}
