@@ -20,7 +20,9 @@ def run_lesson(changes="", pictures=True, **names):
 
     with matplotlib.rc_context():
         for cell in jupytext.read(LESSON).cells:
-            if cell.cell_type == "code" and (pictures or "mt.plots." not in cell.source):
+            if cell.cell_type == "code" and (
+                pictures or "alt" not in cell.metadata or "choose_" in cell.source
+            ):
                 exec(cell.source + f"\n{changes}" * ("THE ONE CELL" in cell.source), names)
     return names
 
