@@ -242,9 +242,9 @@ def _gains(train: Histogram, test: Histogram, d: int, held_out: float) -> np.nda
 
 
 def _position_weights(gains: np.ndarray, squares: np.ndarray) -> np.ndarray:
-    """σ_1 / σ_k for each dimension, at its own best M. One that is mostly noise gets no boost."""
+    """σ_1 / σ_k for each dimension, at its own best M. One that never helps gets no boost."""
     at_best = squares[gains.argmax(axis=0), np.arange(gains.shape[1])]
-    real = (gains.max(axis=0) > at_best / 4) & (at_best > 1e-12 * at_best[0])
+    real = (gains.max(axis=0) > 0) & (at_best > 1e-12 * at_best[0])
     return np.sqrt(np.divide(at_best[0], at_best, out=np.ones(len(real)), where=real))
 
 

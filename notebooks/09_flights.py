@@ -52,7 +52,7 @@ plt.show()
 # of how much detail to keep. We take the paper's $d = 10$, and ask the same question of $M$.
 
 # %% alt="The held-out error is nearly level from 1 to 56 bins, dips at 112, and climbs steeply beyond 224."
-bins = mt.choose_M(flights, d=10, rng=0, progress=False)
+bins = mt.choose_M(flights, d=10, target="intensities", rng=0, progress=False)
 bins.plot()
 plt.show()
 
@@ -60,7 +60,8 @@ plt.show()
 # One bin predicts almost as well as 28, since one day is much like the next. The gain comes at
 # $M = 112$, four bins a day, which tell night from morning. Finer bins score worse. If we
 # wanted to predict, we would take 112. But our questions are about days, so we keep 28, like the
-# paper. A held-out score informs a choice; it does not know what you want to ask.
+# paper. A held-out score informs a choice; it does not know what you want to ask. (Without
+# `target=`, `choose_M` aims at accurate positions, and so gives the weak dimensions more say.)
 
 # %%
 mt.exercises.thinned_covariance

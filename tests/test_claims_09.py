@@ -33,7 +33,7 @@ def test_two_dimensions_stand_clear_and_the_thirtieth_still_helps(fit):
 
 
 def test_four_bins_a_day_predict_best_and_one_is_nearly_as_good_as_28(flights):
-    choice = mt.choose_M(flights, 10, rng=0)
+    choice = mt.choose_M(flights, 10, target="intensities", rng=0)
     assert choice.best == 112
     assert abs(choice.curve[1] - choice.curve[28]) < 0.1 * choice.curve[28]
     assert all(28 % M == 0 or M % 28 == 0 or M < 4 for M in choice.curve.index)

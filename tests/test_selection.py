@@ -39,7 +39,7 @@ def test_gains_are_the_fall_in_dense_squared_error():
     U, values, Vt = np.linalg.svd(dense(train.unfolded()))
     target = 9 * dense(test.unfolded())
     error = [np.sum((target - U[:, :d] * values[:d] @ Vt[:d]) ** 2) / 4 for d in range(4)]
-    np.testing.assert_allclose(selection._gains(train, test, 3, 0.1), -np.diff(error), rtol=1e-3)
+    np.testing.assert_allclose(selection._gains(train, test, 3, 0.1)[0], -np.diff(error), rtol=1e-3)
 
 
 @every_fit
