@@ -3,6 +3,9 @@
 It is backed by simulation, and not by the paper's theorems.
 """
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
@@ -10,11 +13,13 @@ from . import weighted
 from .embedding import Embedding, check_dimension
 from .histograms import Histogram
 from .pooled_error_bars import PooledErrorBars
+from .products import borrowed_threads
 from .sharing import denoise
 from .shrinkage import spikes
 from .smoothing import Series
 from .solver import product_svd, truncated_svd
 
+Map = Callable[..., Any]
 COARSE_BINS = 8
 AT_ONCE = 2**18  # numbers held while projecting, a few nodes at a time
 UNEVEN = 1.03  # noise that scaling cannot quite even out reaches a little further
@@ -48,38 +53,9 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
     d = check_dimension(hist, d)
     coarse = hist.merged(-(-hist.M // COARSE_BINS))
     whole = hist.merged(hist.M) if sparse.issparse(hist.counts) else coarse.merged(coarse.M)
-    received = whole.counts.sum(axis=0)
-    weight = weighted.weights(received)
-
-    Y, clear = _first_Y([coarse, whole, hist], d, received)
-    H = Y * weight[:, None]  # a row's least-squares position is its intensities times H
-    mean = weighted.times(whole.counts, H)
-    cov_mean = weighted.poisson_covariance(whole.counts, H, received.sum())
-    # Events that come in clusters vary more than Poisson ones, and more so in longer bins.
-    in_a_bin, in_the_long_run = (weighted.dispersion(h, Y, weight) for h in (hist, coarse))
-
-    # A dimension that is lost in the noise would only move with the noise, so it stays put.
-    moving = max(clear, 1)
-    root = _own_axes(mean[:, :moving], in_a_bin * cov_mean[:, :moving, :moving])
-    movement, variance = denoise(_project(hist, H[:, :moving], mean[:, :moving], root, in_a_bin))
-    root = root @ np.eye(moving, d)
-    X = np.einsum("mai,iab->mib", movement, root.astype(movement.dtype), optimize=True)
-    X = np.add(X, mean, order="C").reshape(-1, d)
-    Y, influence = _regress(hist, X, Y)
-
-    to_Y, values = _balanced_frame(X, Y)
-    to_X = np.linalg.pinv(to_Y).T
-    bars = PooledErrorBars(
-        hist,
-        cov_mean=to_X.T @ cov_mean @ to_X,
-        variance=variance,
-        root=root @ to_X / np.sqrt(in_a_bin),
-        influence=influence @ to_Y,
-        dispersion=max(in_a_bin, in_the_long_run),
-        clear=clear,
-    )
-    X, Y = (X @ to_X).reshape(hist.M, hist.N, d), (Y @ to_Y).reshape(hist.L, hist.N, d)
-    return Embedding(X, Y, values, hist, "Pooled DUASE", bars, np.eye(d))
+    Y, clear = _first_Y([coarse, whole, hist], d, whole.counts.sum(axis=0))
+    with borrowed_threads() as threaded_map:
+        return _refine(hist, coarse, whole, Y, clear, threaded_map)
 
 
 def _first_Y(choices: list[Histogram], d: int, received: np.ndarray) -> tuple[np.ndarray, int]:
@@ -107,8 +83,55 @@ def _first_Y(choices: list[Histogram], d: int, received: np.ndarray) -> tuple[np
     return V / np.sqrt(weight)[:, None], int(np.sum(cosines > 0.5))
 
 
+def _refine(
+    hist: Histogram,
+    coarse: Histogram,
+    whole: Histogram,
+    Y: np.ndarray,
+    clear: int,
+    threaded_map: Map,
+) -> Embedding:
+    """Steps 2 to 4, from a first Y. `coarse` and `whole` hold `hist` in a few bins and in one."""
+    d, received = Y.shape[1], whole.counts.sum(axis=0)
+    weight = weighted.weights(received)
+    H = Y * weight[:, None]  # a row's least-squares position is its intensities times H
+    mean = weighted.times(whole.counts, H)
+    cov_mean = weighted.poisson_covariance(whole.counts, H, received.sum())
+    # Events that come in clusters vary more than Poisson ones, and more so in longer bins.
+    in_a_bin, in_the_long_run = (weighted.dispersion(h, Y, weight) for h in (hist, coarse))
+
+    # A dimension that is lost in the noise would only move with the noise, so it stays put.
+    moving = max(clear, 1)
+    root = _own_axes(mean[:, :moving], in_a_bin * cov_mean[:, :moving, :moving])
+    series = _project(hist, H[:, :moving], mean[:, :moving], root, in_a_bin, threaded_map)
+    movement, variance = denoise(series, threaded_map)
+    root = root @ np.eye(moving, d)
+    X = np.einsum("mai,iab->mib", movement, root.astype(movement.dtype), optimize=True)
+    X = np.add(X, mean, order="C").reshape(-1, d)
+    Y, influence = _regress(hist, X, Y)
+
+    to_Y, values = _balanced_frame(X, Y)
+    to_X = np.linalg.pinv(to_Y).T
+    bars = PooledErrorBars(
+        hist,
+        cov_mean=to_X.T @ cov_mean @ to_X,
+        variance=variance,
+        root=root @ to_X / np.sqrt(in_a_bin),
+        influence=influence @ to_Y,
+        dispersion=max(in_a_bin, in_the_long_run),
+        clear=clear,
+    )
+    X, Y = (X @ to_X).reshape(hist.M, hist.N, d), (Y @ to_Y).reshape(hist.L, hist.N, d)
+    return Embedding(X, Y, values, hist, "Pooled DUASE", bars, np.eye(d))
+
+
 def _project(
-    hist: Histogram, H: np.ndarray, mean: np.ndarray, root: np.ndarray, dispersion: float
+    hist: Histogram,
+    H: np.ndarray,
+    mean: np.ndarray,
+    root: np.ndarray,
+    dispersion: float,
+    threaded_map: Map,
 ) -> Series:
     """Step 2. Each node's movement about its mean, along the rows of its `root`, and its noise.
 
@@ -120,13 +143,16 @@ def _project(
     a, b = np.triu_indices(d)
     terms = np.c_[H, dispersion * H[:, a] * H[:, b]]
     step = 1 + AT_ONCE // (M * terms.shape[1] + hist.counts.size // N // 4)
-    for first in range(0, N, step):
+
+    def project_nodes(first: int) -> None:
         nodes = slice(first, first + step)
         rows = np.arange(N)[nodes, None] + N * np.arange(M)
         sums = weighted.times(hist.counts[rows.ravel()], terms).reshape(*rows.shape, -1)
         movement = (sums[..., :d] / shares - mean[nodes, None]) @ inverse[nodes]
         variance = sums[..., d:] @ (inverse[nodes, a] * inverse[nodes, b] * (2 - (a == b))[:, None])
         values[..., nodes], noise[..., nodes] = (x.transpose(1, 2, 0) for x in (movement, variance))
+
+    list(threaded_map(project_nodes, range(0, N, step)))
     # The covariance behind `root` counts one event more than these.
     one_event = np.maximum(1 - noise.sum(axis=0, dtype=float), 1e-7).astype(np.float32)
     return Series(values, np.abs(noise, out=noise), one_event, shares[..., None].astype(np.float32))

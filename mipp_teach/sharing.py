@@ -1,6 +1,8 @@
 """Letting the nodes borrow from one another: shapes in time that many of them share."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from tqdm import tqdm
@@ -13,14 +15,12 @@ SLOW_WAVES = 12
 BATCH = 2**17  # values smoothed at a time: nodes of like size, with priors of their own
 
 
-def denoise(series: Series) -> Estimate:
+def denoise(series: Series, threaded_map: Callable[..., Any] = map) -> Estimate:
     """Each curve takes the shared shapes plus its own one-offs, or else is smoothed alone."""
     common = in_shared_shapes(series)
     mean, variance = np.empty_like(series.values), np.empty_like(series.values)
-    N = series.values.shape[2]
-    batches = max(1, min(N // 8, series.values.size // BATCH))
-    by_size = np.array_split(np.argsort(series.one_event[0], kind="stable"), batches)
-    for chosen in tqdm(by_size, desc="denoising", unit="batch", delay=5, leave=False):
+
+    def denoise_batch(chosen: np.ndarray) -> None:
         values, noise, shared, doubt = (
             array.take(chosen, axis=2) for array in (series.values, series.noise, *common)
         )
@@ -30,6 +30,11 @@ def denoise(series: Series) -> Estimate:
             own = in_steps(replace(batch, values=values - shared))
             best = blend(batch, Estimate(shared + own.mean, doubt + own.variance), best)
         mean[..., chosen], variance[..., chosen] = best
+
+    by_size = np.argsort(series.one_event[0], kind="stable")
+    count = max(1, min(len(by_size) // 8, series.values.size // BATCH))
+    done = threaded_map(denoise_batch, np.array_split(by_size, count))
+    list(tqdm(done, "denoising", count, leave=False, unit="batch", delay=5))
     return Estimate(mean, variance + _overlooked(series, mean))
 
 
@@ -40,6 +45,7 @@ def _overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
     """
     centres = series.shares.cumsum() - series.shares.ravel() / 2
     waves = np.cos(np.pi * np.outer(np.arange(1, min(len(mean), SLOW_WAVES)), centres)) * 2**0.5
+    waves = waves.astype(mean.dtype)
     left = np.tensordot(waves, (series.values - mean) * series.shares, 1)
     noise = np.tensordot(waves**2, series.noise, 1)
     # Half a standard error is taken off, so that pure noise adds little.
