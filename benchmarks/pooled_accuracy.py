@@ -7,12 +7,14 @@ The models under `fresh` were written once the design was settled. Do not tune i
 """
 
 import argparse
+import time
 import timeit
 from functools import partial
 
 import numpy as np
 import pandas as pd
 from scipy.stats import chi2
+from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 import mipp_teach as mt
@@ -179,9 +181,13 @@ def flights(replicates):
     return held_out(mt.datasets.us_flights())
 
 
+@threadpool_limits.wrap(1)
 def seconds(hist, d, replicates):
+    """Processor time on one thread, which other work on the machine hardly disturbs."""
     duase, pooled = (
-        min(timeit.repeat(partial(estimator, hist, d), number=1, repeat=replicates))
+        min(
+            timeit.Timer(partial(estimator, hist, d), timer=time.process_time).repeat(replicates, 1)
+        )
         for estimator in (mt.duase, mt.pooled_duase)
     )
     return {"duase, s": duase, "pooled, s": pooled, "ratio": pooled / duase}
