@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import matplotlib
 import solvers
 import workflows
-from timing import print_machine, print_table, seconds
+from timing import megabytes, print_machine, print_table, seconds
 
 ROWS = {
     "dense": "`duase`, dense: section 4.1, N = 500, M = 50, d = 2",
@@ -61,6 +61,8 @@ def main() -> None:
                 for peer in results[svd_rows[0]]
             ),
         )
+    if "large" in results:
+        print(f"The large row's peak memory, with the counts: {megabytes(solvers.memory('large'))}")
     if wrong := [row for row in results if not results[row]["mipp_teach"][1]]:
         sys.exit(f"Our answer was wrong in: {', '.join(wrong)}.")
 

@@ -3,7 +3,7 @@
 import json
 import time
 from bisect import bisect_left
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import old_peers
 from scipy.sparse.linalg import svds
 from sklearn.utils.extmath import randomized_svd
 from threadpoolctl import threadpool_limits
-from timing import race
+from timing import peak_bytes, race
 
 import mipp_teach as mt
 
@@ -79,6 +79,7 @@ def agree(answer: Factors, truth: Factors) -> bool:
     return bool(close and np.allclose(values, true_values, rtol=1e-5, atol=0))
 
 
+@lru_cache(maxsize=1)
 def prepare(name: str) -> tuple[mt.Histogram, int, dict[str, Any], Factors]:
     """The histogram and d; Λ̂ ready for the peers in both precisions; and the true factors."""
     make, d = PROBLEMS[name]
@@ -96,8 +97,15 @@ def compare(name: str, old: bool) -> dict[str, tuple[float, bool]]:
             runners[peer] = partial(by_peer, peer, matrices[precision], d, options)
         elif old:
             results[peer] = old_peers.run(peer, matrices[precision], d, options)
-    results = race(runners, rounds=3) | results
+    results = race(runners) | results
     return {peer: (took, agree(answer, truth)) for peer, (took, answer) in results.items()}
+
+
+def memory(name: str) -> int:
+    """The bytes of a sparse histogram, plus the most that `duase` adds to them."""
+    hist, d, *_ = prepare(name)
+    stored = hist.counts.data, hist.counts.indices, hist.counts.indptr
+    return sum(array.nbytes for array in stored) + peak_bytes(lambda: mt.duase(hist, d))
 
 
 def tune(name: str) -> None:

@@ -6,7 +6,10 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterable
 from importlib.metadata import version
+from itertools import product
 from typing import Any
+
+from threadpoolctl import threadpool_limits
 
 Work = Callable[[], Any]
 
@@ -17,19 +20,23 @@ def timed(work: Work) -> tuple[float, Any]:
     return time.perf_counter() - start, answer
 
 
-def race(runners: dict[str, Work], rounds: int = 2) -> dict[str, tuple[float, Any]]:
-    """Each runner's best time, and its answer. They take turns, so all meet the same load."""
+def race(runners: dict[str, Work], rounds: int = 3) -> dict[str, tuple[float, Any]]:
+    """Each runner's best time, and its answer. They take turns, so all meet the same load.
+
+    BLAS threads slow some programs down, so in the second round the peers get only one.
+    """
     best = {name: (float("inf"), None) for name in runners}
-    for turn in range(rounds):
-        for name, work in runners.items():
-            if turn and best[name][0] > max(1, 1.5 * min(took for took, _ in best.values())):
-                continue  # slow, and too far behind for another try to matter
-            time.sleep(0.12)  # BLAS threads spin for a while after the last runner's work
+    for turn, (name, work) in product(range(rounds), runners.items()):
+        if turn > 1 and best[name][0] > max(1, 1.5 * min(took for took, _ in best.values())):
+            continue  # slow, and too far behind for another try to matter
+        time.sleep(0.12)  # BLAS threads spin for a while after the last runner's work
+        with threadpool_limits(1 if turn == 1 and name != "mipp_teach" else None):
             spent = 0.0
             while spent < 0.25:
                 took, answer = timed(work)
                 spent += took
-                best[name] = min(took, best[name][0]), answer
+                if took < best[name][0]:
+                    best[name] = took, answer
     return best
 
 
@@ -59,9 +66,12 @@ def print_table(header: list[str], rows: Iterable[Iterable[Any]]) -> None:
 
 
 def print_machine() -> None:
+    import psutil  # here, since the old peers' environments do not have it
+
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas"))
     blas = "".join(f", {key}={value}" for key, value in os.environ.items() if "OPENBLAS" in key)
     print(
         f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, "
-        f"Python {platform.python_version()}, {libraries}{blas}\n"
+        f"Python {platform.python_version()}, {libraries}{blas}; "
+        f"load at the start {psutil.getloadavg()[0]:.1f}\n"
     )

@@ -46,8 +46,7 @@ def from_table(table: pd.DataFrame, d: int) -> Results:
         {
             "mipp_teach": lambda: mt.duase(mt.histogram(mt.read_events(table), width="1D"), d),
             "pandas and PROPACK": lambda: by_hand(table, d, tol, dtype)[0],
-        },
-        rounds=3,
+        }
     )
     took, fit = results["mipp_teach"]
     i, l = fit.nodes.get_indexer(nodes), fit.layers.get_indexer(layers)
@@ -111,8 +110,7 @@ def slider() -> Results:
             {
                 name: partial(three_moves, move)
                 for name, move in zip(captions, (ours, theirs), strict=True)
-            },
-            rounds=3,
+            }
         )
     said, expected = captions.values()
     same = all(expected[N] in caption for N, caption in said.items())
@@ -150,5 +148,5 @@ def study() -> Results:
 def start_up() -> Results:
     """A new interpreter, from its start to its exit."""
     command = [sys.executable, "-c", "import mipp_teach"]
-    took, done = race({"import": lambda: subprocess.run(command)}, rounds=3)["import"]
+    took, done = race({"mipp_teach": lambda: subprocess.run(command)})["mipp_teach"]
     return {"mipp_teach": (took, done.returncode == 0)}
