@@ -3,7 +3,7 @@
 import io
 import subprocess
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import replace
 from functools import partial
 from itertools import product
@@ -105,7 +105,8 @@ def slider() -> Results:
             move(N)
 
     interactive = ipywidgets.interactive(plain, N=(20, 300, 20))
-    with redirect_stdout(io.StringIO()):  # outside a kernel, `interact` prints control codes
+    # Outside a kernel, `interact` prints control codes.
+    with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
         results = race(
             {
                 name: partial(three_moves, move)

@@ -20,7 +20,7 @@ from threadpoolctl import ThreadpoolController
 from .storage import Counts
 
 SMALL = 2**19  # stored entries: below this, threads cost more than they save
-SLAB_BYTES = 2**19  # of a dense matrix, turned into floats at a time: they stay in the cache
+SLAB_BYTES = 2**21  # of a dense matrix, turned into floats at a time: they stay in the cache
 _changing_threads = threading.Lock()
 
 
