@@ -1,4 +1,4 @@
-"""Every public function and plot on a network, and on one ten times its size."""
+"""The public functions and plots whose work grows with the data, at a size and at ten times it."""
 
 import argparse
 import io
@@ -42,6 +42,7 @@ class Network:
         self.values = pd.Series(np.arange(N, dtype=float))
         self.places = pd.DataFrame(self.residuals[:N, :2], columns=["longitude", "latitude"])
         self.view: Any = None
+        self.report = mt.check(self.fit, self.events)
 
 
 CALLS: dict[str, Callable[[Network], Any]] = {
@@ -69,8 +70,13 @@ CALLS: dict[str, Callable[[Network], Any]] = {
     "layer_similarity": lambda n: mt.layer_similarity(n.fit),
     "studies.errors": lambda n: studies.errors(n.fit, n.model),
     "studies.coverage": lambda n: studies.coverage(n.fit, n.model),
+    "studies.run, 4 fits": lambda n: studies.run(
+        lambda: n.model, N=n.N, M=n.M, L=L, d=D, replicates=4, rng=0, progress=False
+    ),
     "theory.clt_covariances": lambda n: theory.clt_covariances(n.model, n.M),
     "theory.predicted_errors": lambda n: theory.predicted_errors(n.model, n.M),
+    "theory.studentised_residuals": lambda n: theory.studentised_residuals(n.fit, n.model),
+    "theory.noise_size": lambda n: theory.noise_size(n.model, n.M),
     "theory.signal_ratio": lambda n: theory.signal_ratio(n.model, n.M),
     "theory.assumptions": lambda n: theory.assumptions(n.model, n.M),
     "theory.proof_steps": lambda n: theory.proof_steps(n.fit, n.model),
@@ -84,6 +90,7 @@ CALLS: dict[str, Callable[[Network], Any]] = {
     "plots.bands": lambda n: plots.bands(n.fit),
     "plots.ellipses": lambda n: plots.ellipses(n.fit),
     "plots.qq": lambda n: plots.qq(n.residuals),
+    "plots.report": lambda n: plots.report(n.report),
     "plots.dendrogram": lambda n: plots.dendrogram(n.fit),
     "plots.tsne": lambda n: plots.tsne(n.fit if n.view is None else n.view),
     "plots.unusual": lambda n: plots.unusual(n.fit),

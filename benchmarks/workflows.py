@@ -104,9 +104,9 @@ def slider() -> Results:
         for N in 80, 120, 100:
             move(N)
 
-    interactive = ipywidgets.interactive(plain, N=(20, 300, 20))
     # Outside a kernel, `interact` prints control codes.
     with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
+        interactive = ipywidgets.interactive(plain, N=(20, 300, 20))
         results = race(
             {
                 name: partial(three_moves, move)

@@ -17,6 +17,13 @@ seeds = st.integers(0, 2**32)
 either_storage = pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
 
 
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    """NumPy's SVD crawls when its threads compete with other tests for the cores."""
+    with threadpool_limits(1):
+        yield
+
+
 def check(matrix, d, fit_to=1e-4, **scales):
     A = (matrix.toarray() if sparse.issparse(matrix) else matrix).astype(float)
     A = A * np.c_[scales.get("row_scale", 1)] * scales.get("column_scale", 1)
