@@ -58,7 +58,7 @@ mt.exercises.worst_row.check(worst_row)
 # %% [markdown]
 # Align the fit, as in lesson 4. The error of $\hat X$ then has two parts: from the estimate to the bin
 # average $\tilde X$, and from there to the moving truth. The paper calls them variance and bias (its
-# equation 3.2). **Theorem 1** says that for large networks, up to constants,
+# equation 3.2). **Theorem 1** says that for large networks, up to constants (which is what $\lesssim$ means),
 #
 # $$\sup_t \|\hat X(t) - X(t)\|_{2,\infty} \;\lesssim\; \underbrace{\frac{M \log^{3/2} N}{\sqrt{NL}}}_{\text{variance}}
 # + \underbrace{\frac{K}{M}}_{\text{bias}}, \qquad\qquad
@@ -72,8 +72,8 @@ mt.exercises.worst_row.check(worst_row)
 # | 1.ii | The clouds of $\tilde X$ and of $Y$ each fill all $d$ dimensions: their mean squares $Q_X$ and $Q_Y$ settle down and can be inverted. |
 # | 1.iii | Bins and layers are added slowly: $M \log^4 N$ and $L$ grow more slowly than $\sqrt N$. |
 # | 2.i | No node moves faster than $K$, and $K/M \to 0$. |
-# | 2.ii | In place of 2.i: the space spanned by the columns of $X(t)$ turns slowly, and nodes move slowly within it. |
-# | 3 | Every node has positive intensity with partners that span all $d$ dimensions. (Only Theorem 2 needs this.) |
+# | 2.ii | In place of 2.i: the space spanned by the columns of $X(t)$ turns slowly, and nodes move slowly within it. (Lesson 7 shows that this is not enough.) |
+# | 3 | Every node has positive intensity with partners that span all $d$ dimensions. (Only Theorem 2 needs this, for its matrices $C$ and $D$ in lesson 8.) |
 #
 # How does the paper's own smooth model stand?
 
@@ -149,7 +149,7 @@ for error in "variance", "Y":
 # - A position in $X$ is fitted to one row: $NL$ entries, each with variance $M\bar\lambda$. Its error is
 #   of order $\sqrt{M/(NL)}$.
 # - A position in $Y$ is fitted to one column: $NM$ entries with that same variance. The $M$ cancels, leaving
-#   $1/\sqrt N$. Cutting the same events into more bins neither helps nor hurts.
+#   $1/\sqrt N$. Cutting the same events into more bins neither helps nor hurts, while the signal stays well above the noise.
 #
 # The worst node does a little worse than these powers say whenever there are more rows to be the worst of.
 # That is one job of the theorem's logarithm.
@@ -163,7 +163,7 @@ mt.explore.rates()
 # %% [markdown]
 # It is close to a tie, as $\sqrt{M/(NL)}$ says. The black lines involve no simulation and no fitted
 # constant: lesson 8 derives them. Raise $d$ and the errors go up, since there are more coordinates to get
-# wrong, but the slopes stay. Then break it, with $N = 20$, $M = 24$ and $L = 1$. As the signal ratio falls
+# wrong, but the slopes stay. Now put $d$ back to 2, and break it with $N = 20$, $M = 24$ and $L = 1$. As the signal ratio falls
 # below 1, the points lift off the lines.
 #
 # ## Bins trade variance for bias
@@ -269,7 +269,7 @@ for case, part in bias.groupby("case", sort=False):
 mt.explore.recovery_map()
 
 # %% [markdown]
-# The marks turn from dots to crosses between the two lines, at a ratio near 0.7. The border climbs to the
+# Set $N = 100$ and step through $M$. At about 20 bins the marks change from found to lost, between the two lines, at a ratio near 0.7. The border climbs to the
 # right: more nodes pay for more bins. Well beyond it, the error is no longer a small disturbance of the truth,
 # and no rate applies.
 #

@@ -15,9 +15,9 @@
 #
 # In this lesson (40 minutes) you will
 #
-# - follow the proof of Theorem 1 as a chain of six links, and measure each;
+# - follow the proof of Theorem 1 as a chain of seven links, and measure each;
 # - see which link breaks when the method fails, and where the proof gives ground;
-# - test a published proposition, and find that it is false.
+# - test one proposition, and find that it needs a stronger assumption.
 #
 # Throughout, $E = \hat\Lambda - \bar\Lambda$ is the noise, and $\|\cdot\|$ is the spectral norm: the largest
 # singular value. Bars mark the SVD of the signal, $\bar\Lambda = \bar U \bar\Sigma \bar V^\top$, and hats that of
@@ -58,6 +58,8 @@ by_M = mt.studies.run(family, N=scale * 60, M=[4, 8, 16, 32, 64], L=2, **options
 #
 # $$\sigma_1(\bar\Lambda), \dots, \sigma_d(\bar\Lambda) \;\asymp\; N\sqrt{ML}, \qquad \sigma_{d+1}(\bar\Lambda) = 0 .$$
 #
+# Here $\asymp$ means "of the same order as".
+#
 # ## 2. No single count is wild
 #
 # A Poisson count has no upper limit, which is awkward, since the usual tools want bounded variables. But its
@@ -82,9 +84,7 @@ plt.show()
 # like $N^{-10}$, and very likely none of our $MLN^2$ counts goes that far (**Proposition 2**). From here on the
 # proof treats each entry of $\hat\Lambda$ as at most about $M \log N$. Most of the logarithms come from this.
 #
-# ## 3. The noise grows only as $\sqrt N$
-#
-# Signal adds up in step. Independent noise mostly cancels.
+# ## 3. How fast does the noise grow?
 
 # %%
 mt.exercises.signal_or_noise
@@ -101,12 +101,12 @@ for ax, table, x in zip(axes, [by_N, by_M], "NM", strict=True):
 plt.show()
 
 # %% [markdown]
-# Nodes widen the lead, and bins eat it. The paper's **Proposition 3**, from Bernstein's inequality for
+# Signal adds up in step, while independent noise mostly cancels. So nodes widen the lead, and bins eat it. The paper's **Proposition 3**, from Bernstein's inequality for
 # matrices, is
 #
 # $$\|E\| \;\lesssim\; M \sqrt{N \max(M, L)}\,\log^{3/2} N .$$
 #
-# For $M > L$ that has slope $\tfrac32$ in $M$, and we measure a little under 1. Here is the spare $\sqrt M$ of lesson 6. The
+# For $M > L$ that has slope $\tfrac32$ in $M$, and we measure a little under 1. The spare $\sqrt M$ of lesson 6 has the same cause. The
 # proof bounds the variance of an entry by the square of its largest value, $M^2 \log^2 N$, when the variance is
 # really $M \bar\lambda$. The size of the noise in lesson 5 used the true variances. How close does it come?
 
@@ -167,7 +167,7 @@ mt.explore.sinking()
 # apart when the two are equal. Below a half they are all but gone. A bound tells you when you are safe, and not when
 # you are lost.
 #
-# ## From the span to every row: leave one out
+# ## 6. From the span to every row: leave one out
 #
 # A small angle is an average over nodes, and could hide one ruined row. To reach every row, use
 # $\hat U \hat\Sigma = \hat\Lambda \hat V$. The error in row $i$ is then mainly $e_i \hat V$, where $e_i$ is that
@@ -217,7 +217,7 @@ print(
 # %% [markdown]
 # So no row stands out, and the main term sets the error. That completes the variance.
 #
-# ## 6. Slow paths stay near their averages
+# ## 7. Slow paths stay near their averages
 #
 # The last link has no randomness in it.
 
@@ -244,7 +244,7 @@ for M in 5, 10, 40:
 # %% [markdown]
 # ## A link that does not hold
 #
-# **Proposition 14** offers the same under Assumption 2.ii. Let $P(t)$ project on the span of the columns of
+# **Proposition 14** offers the same under Assumption 2.ii. (Its statement says 2.i, but its title and proof use 2.ii.) Let $P(t)$ project on the span of the columns of
 # $X(t)$. Suppose that $P(t)$ changes at speed at most $K_1$, and that the projected nodes move at speed at most
 # $K_2$. The claim is a bias of order $(K_1 + K_2)/M$.
 #
@@ -265,7 +265,7 @@ for N in 100, 1000, 10000:
 # near 1. Yet that node runs through $N^{0.1}$ radians in each bin. In the end every bin holds whole swings from
 # 1 to 3, and no single number is nearer than 1 to both.
 #
-# The slip is in one step, which uses $\|AB\|_{2,\infty} \le \|A\|_{2,\infty} \|B\|_{2,\infty}$. That looks like a rule
+# The proof relies on $\|AB\|_{2,\infty} \le \|A\|_{2,\infty} \|B\|_{2,\infty}$. That looks like a rule
 # for norms, but it is false for this one.
 
 # %%
@@ -274,7 +274,7 @@ A, B = np.ones((1, 100)) / 10, np.ones((100, 1))
 
 # %% [markdown]
 # The right rule has the spectral norm of $B$, which here is 10. The damage is limited: the first case of Theorem 1
-# does not use this step, and it covers the paper's smooth simulations. Quote the bias under Assumption 2.i.
+# does not use this rule, and it covers the paper's smooth simulations. Quote the bias under Assumption 2.i.
 #
 # ## What to remember
 #

@@ -25,6 +25,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
+from scipy.optimize import linear_sum_assignment
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
@@ -149,7 +150,7 @@ for form in "corrected", "without_M", "swapped", "printed":
     print(f"{form:10} covers {X:4.0%} for X and {Y:4.0%} for Y")
 
 # %% [markdown]
-# Either slip alone is fatal. The swap matters so much here because this model's $X$ is much larger than its $Y$.
+# For this model, either slip alone spoils the coverage. The swap matters so much here because this model's $X$ is much larger than its $Y$.
 # Coverage of 100% is a failure too: those regions are so wide that they say nothing.
 #
 # ## Error bars without the truth
@@ -251,7 +252,7 @@ labels = {
 
 fig, axes = plt.subplots(1, 3, figsize=(8, 4.5), sharex=True, sharey=True)
 for ax, (name, label) in zip(axes, labels.items(), strict=True):
-    for k, g in enumerate(pd.unique(label)):
+    for k, g in enumerate(linear_sum_assignment(-pd.crosstab(groups, label))[1]):  # match colours
         ax.plot(*points[label == g].T, ls="", marker=mt.plots.MARKERS[k], ms=3)
     ax.set(
         title=f"{name}\nagreement {adjusted_rand_score(groups, label):.2f}", xlabel="dimension 1"

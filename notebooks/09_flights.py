@@ -16,8 +16,11 @@
 #
 # Section 5 of the paper embeds a month of the world's flights, with aircraft types as layers, and
 # clusters the airports. Its data may not be passed on, so we take the same steps on the American
-# flights of lesson 0. By the end you will be able to choose $M$ and $d$, cluster the nodes, rank
-# unusual days, and say where the model fails. Allow about 40 minutes.
+# flights of lesson 0. In this lesson (40 minutes) you will
+#
+# - choose $M$ and $d$ with no truth to go by;
+# - cluster the airports, and rank their unusual days;
+# - say where the model fails, and which findings survive.
 
 # %%
 import matplotlib.pyplot as plt
@@ -34,7 +37,7 @@ hist = mt.histogram(flights, width="1D")
 # %% [markdown]
 # ## Held-out events take the place of the truth
 #
-# Toss a biased coin for each event, and set aside those that come up heads. This is **thinning**.
+# Toss a biased coin for each event, and set aside those that come up heads. This is **thinning**, as in lesson 1.
 # It splits a Poisson process into two *independent* Poisson processes, whose intensities have the
 # same shape. So we can fit to one part and measure the squared error on the other. A real pattern
 # is in both parts and lowers that error. Noise is in only one, and raises it.
@@ -91,14 +94,14 @@ mt.explore.flight_map()
 
 # %% [markdown]
 # It cannot. With one dimension, every airport's map is a multiple of the same map. Raise $d$ and
-# Boston's own routes appear. Move to days 14 and 15, and the fit follows the snowstorm. Notice too
+# Boston's own routes appear. Move to days 14 and 15, and the fit follows the snowstorm. The button swaps the real flights for Poisson ones, to compare. Notice too
 # the squares, where the fitted number of flights is *negative*. We will come back to them.
 #
-# ## The paper's clustering finds size
+# ## On these flights, the paper's recipe finds size
 #
 # Section 5 standardises each dimension of $\hat X$, and smooths it over five bins. Each node then
 # has an $M \times d$ matrix $\check X_i$, and two nodes are $\lVert \check X_i - \check X_j \rVert_F$
-# apart. **Average linkage** joins the two closest groups, again and again, until $K = 6$ are left.
+# apart (the root of the summed squared differences). **Average linkage** joins the two closest groups, again and again, until $K = 6$ are left.
 
 # %%
 by_paper = mt.cluster(fit, K=6, method="paper")
@@ -106,7 +109,7 @@ print("sizes:", by_paper.value_counts().tolist())
 print("outside the giant cluster:", ", ".join(by_paper.index[by_paper > 0]))
 
 # %% [markdown]
-# We get one giant cluster, and six large airports on their own. The reason is in the model. If an
+# We get one giant cluster, and six large airports outside it. (On its own data the paper finds continents.) The reason is in the model. If an
 # airport doubles every flight, its position doubles too. So a hub lies far from the origin, and far
 # from everything else, while the many small airports huddle near zero wherever they are in the
 # country. *Whom* a node flies to is in the **direction** of its position.
@@ -128,7 +131,7 @@ mt.exercises.unit_trajectories.check(unit_trajectories)
 # By default, `mt.cluster` takes out size twice. Before the SVD, it divides each row and column by
 # the root of its total, so that the hubs do not use up all ten dimensions. After it, it scales each
 # node's trajectory, and its positions as a target, to length one. Compare the trees that we get
-# from positions and from directions.
+# from positions and from directions. The second uses Ward's linkage, which favours groups of similar size.
 
 # %% alt="Two dendrograms. The paper's sheds one airport at a time. That of directions splits into six branches of comparable size."
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.4))
@@ -240,7 +243,7 @@ plt.show()
 # %% [markdown]
 # The Poisson assumption fails in both directions at once. A route's daily total is far too
 # regular, because of the timetable. Its very late flights vary too much, because one cause delays
-# many of them. Press **Real or simulated** in the explorer to see how ragged Poisson flights would be.
+# many of them.
 #
 # The low rank fails too. The five airports that fit worst are all in Hawaii, whose flights between
 # islands are a small network of their own, too light to earn one of the ten dimensions. And nearly

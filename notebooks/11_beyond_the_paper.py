@@ -13,8 +13,11 @@
 #
 # Few bins blur the movement, and many bins drown it in noise. Must we choose?
 #
-# In this lesson you will build a better estimator in three steps and measure what each one buys.
-# Then you will try it on an earthquake, and on events that are not Poisson at all.
+# In this lesson (40 minutes) you will
+#
+# - build a better estimator in three steps, and measure what each one buys;
+# - ask whether it keeps a one-off, such as an earthquake;
+# - try it on events that are not Poisson at all.
 #
 # **This estimator is the course's own.** It is not in the paper, and the paper's theorems do not
 # cover it. What we know of it comes from simulation.
@@ -80,11 +83,11 @@ Y = V * np.sqrt(columns)[:, None]  # undo the scaling of the columns
 
 # %% [markdown]
 # Given $Y$, each row of $\hat\Lambda$ is a regression with $x$ as its coefficient. With the weights
-# $W = \operatorname{diag}(1/\text{column totals})$, least squares gives
+# $\Omega = \operatorname{diag}(1/\text{column totals})$, least squares gives
 #
-# $$\hat x = (Y^\top W Y)^{-1}\, Y^\top W\, \hat\lambda .$$
+# $$\hat x = (Y^\top \Omega Y)^{-1}\, Y^\top \Omega\, \hat\lambda .$$
 #
-# Our $Y$ has $Y^\top W Y = V^\top V = I$, so one matrix product finds every position.
+# Our $Y$ has $Y^\top \Omega Y = V^\top V = I$, so one matrix product finds every position.
 
 # %%
 H = Y / columns[:, None]
@@ -256,7 +259,7 @@ print(
 # the price of shrinking. To measure a one-off, go back to the counts.
 #
 # Real data offers no truth, so we hide a fifth of the flights and ask each fit to predict them.
-# Lower scores are better. Squared error cares most for busy routes, and Poisson deviance gives
+# Lower scores are better. Squared error cares most for busy routes, and Poisson deviance, a score based on the log-likelihood, gives
 # quiet ones their due.
 
 # %%
@@ -273,7 +276,7 @@ pd.DataFrame(scores, index=list(fits))
 
 # %% [markdown]
 # Pooling wins clearly on deviance, and by a whisker on squared error, most of which is noise that
-# no fit could predict. It does not always win: on daily bins, DUASE has the lower squared error.
+# no fit could predict. It does not always win: give both the same daily bins, and DUASE is just ahead on squared error.
 #
 # ## An open question: events that cause events
 #

@@ -9,8 +9,8 @@ __all__ = ["best_factor", "echoes", "weighted_position"]
 
 @task(
     title="weighted least squares",
-    question=r"""One source's row of $\hat\Lambda$ is `row`, of shape (K,). The targets are the rows
-    of `Y`, (K, d), and entry $k$ has a variance proportional to `variance[k]`. Write
+    question=r"""One source's row of $\hat\Lambda$ is `row`, of shape (L N,). The targets are the rows
+    of `Y`, (L N, d), and entry $k$ has a variance proportional to `variance[k]`. Write
     `weighted_position(row, Y, variance)`, which returns the $x$ that minimises
     $\sum_k (\text{row}_k - x^\top Y_k)^2 / \text{variance}_k$. Assume nothing of `Y` but full
     rank.""",
@@ -26,16 +26,16 @@ __all__ = ["best_factor", "echoes", "weighted_position"]
         "That weights by 1 / variance². If you scale the rows, divide by the root of the variance.": (
             lambda row, Y, variance: np.linalg.lstsq(Y / variance[:, None], row / variance)[0]
         ),
-        "That is Yᵀ W row. It still needs the inverse of Yᵀ W Y, unless that is the identity.": (
+        "That is Yᵀ Ω row. It still needs the inverse of Yᵀ Ω Y, unless that is the identity.": (
             lambda row, Y, variance: (row / variance) @ Y
         ),
     },
     hints=[
-        r"Put the weights in a diagonal matrix $W$, and set the gradient in $x$ to zero.",
-        r"You should reach $Y^\top W Y x = Y^\top W\,\text{row}$. Use `np.linalg.solve`.",
+        r"Put the weights in a diagonal matrix $\Omega$, and set the gradient in $x$ to zero.",
+        r"You should reach $Y^\top \Omega Y x = Y^\top \Omega\,\text{row}$. Use `np.linalg.solve`.",
     ],
-    working=r"""With $W = \operatorname{diag}(1/\text{variance})$, the gradient vanishes at
-    $x = (Y^\top W Y)^{-1} Y^\top W\,\text{row}$.""",
+    working=r"""With $\Omega = \operatorname{diag}(1/\text{variance})$, the gradient vanishes at
+    $x = (Y^\top \Omega Y)^{-1} Y^\top \Omega\,\text{row}$.""",
 )
 def weighted_position(row: np.ndarray, Y: np.ndarray, variance: np.ndarray) -> np.ndarray:
     weighted = Y / variance[:, None]

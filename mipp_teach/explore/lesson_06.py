@@ -65,7 +65,8 @@ def rates() -> Explorer:
                 ax.plot(values, [_predicted(*sizes)[error] for sizes in line], color=TRUTH, lw=1)
                 heights = [visited[setting][error] for setting in seen]
                 ax.plot([s[axis] for s in seen], heights, ls="", ms=5, **group_style(k))
-                ax.plot(here[axis], now[error], ms=10, mec="black", **group_style(k))
+                style = group_style(k) | ({"marker": "^"} if now[error] > 5 else {})  # off the top
+                ax.plot(here[axis], min(now[error], 5), ms=10, mec="black", **style)
         return (
             f"Error {now['variance_rms']:.2f} for X and {now['Y_rms']:.2f} for Y; predicted "
             f"{_predicted(*here)['variance_rms']:.2f} and {_predicted(*here)['Y_rms']:.2f}. "

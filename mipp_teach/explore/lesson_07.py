@@ -59,7 +59,7 @@ def sinking() -> Explorer:
         across = np.linspace(0.02, 0.98, second.size).reshape(N, M).T
         for camp, members in enumerate([side < 0, side > 0]):
             points = across[:, members].ravel(), second[:, members].ravel()
-            axes[1].plot(*points, ls="", ms=3, alpha=0.6, mew=0, **group_style(camp + 1))
+            axes[1].plot(*points, ls="", ms=3, alpha=0.6, mew=0, **group_style(camp))
 
         trail[seed, contrast, N, M, L] = strength, steps["sin_theta"]
         axes[2].plot(*np.transpose(list(trail.values())), ".", color=GREY)
