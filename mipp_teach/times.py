@@ -19,11 +19,9 @@ NUMBER = r"[-+]?\d*(?:[.,' ]\d{3})*[.,]?\d*(?:[eE][-+]?\d+)?"
 COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
 YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d$|{COMPACT_DATE}(?:$|T)"
 YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)($|[ T,].*)"
-MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-MONTH_NAMED = (
-    rf"(?i)(?:[a-z]{{3,9}},? )?(?:\d\d?(?:st|nd|rd|th)?[- ]{MONTH},?[- ](?:\d{{4}}|\d\d)"
-    rf"|{MONTH} \d\d?(?:st|nd|rd|th)?,? \d{{4}})(?:$|[ ,])"
-)
+MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+MONTH, DAY = rf"({'|'.join(MONTHS)})[a-z]*\.?", r"(\d\d?)(?:st|nd|rd|th)?"
+WEEKDAY = r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]* )?"
 OFFSET = r"(?:[T ]\d[\d:.]*) ?(?:Z|[-+]\d\d(?::?\d\d)?)$"
 
 
@@ -71,7 +69,7 @@ def read_times(column: pd.Series, spelling: Spelling) -> Any:
 def _refuse(column: pd.Series, bad: Any, rule: str, advice: str = "") -> NoReturn:
     """Name the first bad row, its column and its text."""
     k, others = int(np.argmax(bad)), int(np.sum(bad)) - 1
-    more = f", and the like in {others:,} more" if others else ""
+    more = f", and {others:,} more like it" if others else ""
     raise ValueError(
         f"time must {rule}; got {str(column.iloc[k])!r} in row {column.index[k]} of column "
         f"{column.name!r}{more}. {advice}".strip()
@@ -88,10 +86,13 @@ def _from_text(column: pd.Series, spelling: Spelling) -> Any:
                 times = np.asarray(pc.cast(values, kind))
                 return times if kind == pa.float64() else pd.DatetimeIndex(times)
 
-    text = column.fillna("")
+    # The rest is slower, so each distinct text is read once, in the row where it first stands.
+    codes, _ = pd.factorize(column.fillna(""))
+    typed = column.iloc[np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))]
+    text = typed.fillna("")
     text = (text if text.str.isascii().all() else text.str.normalize("NFKC")).str.strip()
     filled = ~text.str.lower().isin(EMPTY).to_numpy()
-    text, typed = text[filled], column[filled]
+    text, typed = text[filled], typed[filled]
     if spelling.time_format:
         times = _convert(text, spelling.time_format, typed, spelling)
         rule = f"match time_format={spelling.time_format!r}"
@@ -101,7 +102,7 @@ def _from_text(column: pd.Series, spelling: Spelling) -> Any:
         times, rule = _dates(text, typed, spelling), "be a date, with or without a time of day"
     if times.hasnans:
         _refuse(typed, times.isna(), rule, "Mend the value, or describe it with time_format=.")
-    times = times.take(np.where(filled, filled.cumsum() - 1, -1), fill_value=np.nan)
+    times = times.take(np.where(filled, filled.cumsum() - 1, -1)[codes], fill_value=np.nan)
     return times if isinstance(times, pd.DatetimeIndex) else times.to_numpy(float)
 
 
@@ -132,30 +133,31 @@ def _dates(text: pd.Series, typed: pd.Series, spelling: Spelling) -> pd.Datetime
     if (year_last := text.str.match(YEAR_LAST).to_numpy()).any():
         dayfirst = _day_first(text[year_last], typed[year_last], spelling.dayfirst)
         text = text.str.replace(YEAR_LAST, r"\3/\2/\1\4" if dayfirst else r"\3/\1/\2\4", regex=True)
-        text = text.str.replace(r"^((?:69|[7-9]\d)/)", r"19\1", regex=True)  # as POSIX has it
+    if text.str.contains("[A-Za-z]{3}").any():
+        text = _numbered_months(text)
+    if text.str.match(r"\d\d/").any():  # years from 69 on are in the 1900s, as POSIX has it
+        text = text.str.replace(r"^((?:69|[7-9]\d)/)", r"19\1", regex=True)
         text = text.str.replace(r"^(\d\d/)", r"20\1", regex=True)
-    readable = text.str.match(YEAR_FIRST) | text.str.match(MONTH_NAMED)
-    in_words = readable & (text.str.match(MONTH_NAMED) | text.str.contains(r"(?i)\d ?[ap]\.?m"))
-    text = text.where(readable)
-    if in_words.any():
-        text = text.mask(in_words, _words_to_iso(text[in_words]))
-    return _convert(text, "ISO8601", typed, spelling)
+    text = text.where(text.str.match(YEAR_FIRST))
+    if not text.str.contains(r"(?i)[ap]\.?m").any():
+        return _convert(text, "ISO8601", typed, spelling)
+    afternoon = text.str.contains(r"(?i) (?:0?[1-9]|1[01]):[\d:.]+ ?p\.?m").to_numpy()
+    midnight = text.str.contains(r"(?i) 12:[\d:.]+ ?a\.?m").to_numpy()
+    text = text.str.replace(r"(?i)( \d\d?:[\d:.]+) ?[ap]\.?m\.?", r"\1", regex=True)
+    shift = (afternoon.astype(int) - midnight) * np.timedelta64(12, "h")
+    return _convert(text, "ISO8601", typed, spelling) + shift
 
 
-def _words_to_iso(text: pd.Series) -> Any:
-    """Month names and a.m. or p.m., through pandas' slower, general parser."""
-    from tqdm import tqdm
-
-    def iso(value: str) -> str | None:
-        if "UTC" in value or "GMT" in value:  # GMT+1 means ahead to some, and behind to others
-            return None
-        try:
-            return pd.Timestamp(value).isoformat()
-        except ValueError:
-            return None
-
-    distinct = tqdm(text.unique().tolist(), "Reading dates", delay=3, leave=False)
-    return text.map({value: iso(value) for value in distinct})
+def _numbered_months(text: pd.Series) -> pd.Series:
+    """Turn 31 Jan 2024, or Wednesday January 31st 2024, into 2024/1/31."""
+    day_first = rf"{WEEKDAY}{DAY}[- /]{MONTH}[- /](\d{{4}}|\d\d)( |$)"
+    text = text.str.replace(day_first, r"\3/\2/\1\4", regex=True)
+    text = text.str.replace(
+        rf"{WEEKDAY}{MONTH} {DAY} (\d{{4}})", r"\3/\1/\2", regex=True
+    ).str.upper()
+    for number, month in enumerate(MONTHS, 1):
+        text = text.str.replace(f"/{month.upper()}/", f"/{number}/")
+    return text
 
 
 def _day_first(text: pd.Series, typed: pd.Series, dayfirst: bool | None) -> bool:

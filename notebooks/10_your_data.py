@@ -59,11 +59,11 @@ FOLDER = None  # where to save the tables, such as "results"
 
 # %% [markdown]
 # Or leave that cell alone. Run the next one, upload a file of up to 10 MB, and pick its columns. Then
-# click the cell after it and choose **Run ▸ Run Selected Cell and All Below**. On Binder the file
-# goes to a public server, so keep private data on your own computer.
+# choose **Run ▸ Run All Cells**. The upload takes the place of `events` until you restart the kernel.
+# On Binder the file goes to a public server, so keep private data on your own computer.
 
 # %%
-picker = mt.explore.FilePicker()
+picker = globals().get("picker") or mt.explore.FilePicker()  # running again keeps the upload
 picker
 
 # %%

@@ -188,6 +188,11 @@ def test_spellings_of_dates(form):
     assert list(with_times(*TABLE.time.dt.strftime(form))) == list(TABLE.time)
 
 
+def test_noon_and_midnight():
+    clocks = "12:05 AM", "1:05 a.m.", "12:05 PM", "1:05pm", "11:05 PM"
+    assert list(with_times(*(f"Jan 3rd, 2024 {t}" for t in clocks)).hour) == [0, 1, 12, 13, 23]
+
+
 def test_dates_alone():
     days = [pd.Timestamp("2024-01-31"), pd.Timestamp("2024-02-01")]
     for times in (
