@@ -12,12 +12,14 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 Work = Callable[[], Any]
+# On a busy machine, set CPU_TIME=1 OPENBLAS_NUM_THREADS=1: other programs then matter far less.
+clock = time.process_time if os.environ.get("CPU_TIME") else time.perf_counter
 
 
 def timed(work: Work) -> tuple[float, Any]:
-    start = time.perf_counter()
+    start = clock()
     answer = work()
-    return time.perf_counter() - start, answer
+    return clock() - start, answer
 
 
 def race(runners: dict[str, Work], rounds: int = 3) -> dict[str, tuple[float, Any]]:
@@ -69,7 +71,11 @@ def print_machine() -> None:
     import psutil  # here, since the old peers' environments do not have it
 
     libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas"))
-    blas = "".join(f", {key}={value}" for key, value in os.environ.items() if "OPENBLAS" in key)
+    blas = "".join(
+        f", {key}={value}"
+        for key, value in os.environ.items()
+        if key.startswith(("OPENBLAS", "CPU_TIME"))
+    )
     print(
         f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}, "
         f"Python {platform.python_version()}, {libraries}{blas}; "
