@@ -60,7 +60,7 @@ def bin_edges(
         f"{'width' if M is None else 'M'} must cut the time stamps evenly; got "
         f"{width if M is None else M!r}. The stamps come in steps of {step}, so some bins would "
         f"get more than their share, which would look like a rhythm in the data. Use {advice}"
-        f"width={step!r} or a multiple{'' if grow else ', in a window of whole steps'}."
+        f"width={step!r} or a multiple{'' if grow else ', with no window'}."
     )
 
 

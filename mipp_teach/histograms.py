@@ -145,10 +145,13 @@ def count(events: Events, edges: Edges, *, closed_end: bool) -> Counts:
     """The unfolded counts: an event adds one to row m N + i and column l N + j."""
     M, L, N = len(edges) - 1, len(events.layers), len(events.nodes)
     storage.refuse_too_large(M, L, N)
-    bins = binning.bin_of(events.time, edges, closed_end=closed_end)
-    rows, columns = bins * N + events.source, events.layer * np.int32(N) + events.target
-    if (outside := bins < 0).any():
-        rows, columns = rows[~outside], columns[~outside]
+    rows = binning.bin_of(events.time, edges, closed_end=closed_end)
+    rows *= N
+    rows += events.source
+    columns = events.layer * np.int32(N)
+    columns += events.target
+    if rows.min(initial=0) < 0:  # from bin -1, outside the window
+        rows, columns = rows[rows >= 0], columns[rows >= 0]
     return storage.tally(rows, columns, (M * N, L * N))
 
 

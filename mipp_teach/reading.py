@@ -106,11 +106,12 @@ def to_events(table: Table, spelling: Spelling) -> Events:
             places.append(layer_places)
         fields = dict(zip(roles, threads.map(names.recode, codes, places), strict=True))
 
-    empty = {role: positions < 0 for role, positions in fields.items()} | {"time": pd.isna(time)}
     source, target = fields["source"], fields["target"]
     layer = fields.get("layer", np.zeros(len(time), np.int32))
-    if not any(gaps.any() for gaps in empty.values()):
+    no_time = pd.isna(time)
+    if not no_time.any() and all(positions.min(initial=0) == 0 for positions in fields.values()):
         return Events(source, target, layer, time, nodes, layers)
+    empty = {role: positions < 0 for role, positions in fields.items()} | {"time": no_time}
     full = ~np.logical_or.reduce(list(empty.values()))
     (source, target), nodes = names.drop_unused([source[full], target[full]], nodes)
     (layer,), layers = names.drop_unused([layer[full]], layers)

@@ -28,8 +28,7 @@ def refuse_too_large(M: int, L: int, N: int) -> None:
 def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Counts:
     """Count how often each (row, column) occurs."""
     size = shape[0] * shape[1]
-    cells: np.ndarray = rows.astype(count_type(size))  # each event's cell, counted along the rows
-    cells *= shape[1]
+    cells = np.multiply(rows, shape[1], dtype=count_type(size))  # counted along the rows
     cells += columns
     if size <= len(cells):  # a cell for each event at most, so this is small
         return compact(np.bincount(cells, minlength=size).reshape(shape))
