@@ -1,6 +1,7 @@
 """On a local Dask cluster the results are those of one machine, also if a worker is lost."""
 
 import os
+import time
 
 import joblib
 import numpy as np
@@ -28,6 +29,11 @@ def client():
 def cluster(client):
     import dask
 
+    # A lost worker is restarted. Dask's own wait_for_workers can miss that, and wait for ever.
+    deadline = time.monotonic() + 60
+    while len(client.nthreads()) < 2:
+        assert time.monotonic() < deadline, "a lost worker did not come back"
+        time.sleep(0.1)
     with client.as_current(), dask.config.set(scheduler=client):
         yield client
 
@@ -114,7 +120,6 @@ def test_a_study_runs_unchanged(cluster, tmp_path, lose_a_worker):
         return mt.duase(hist, d)
 
     study = {"N": [30, 40], "M": [3, 4], "replicates": 3, "rng": 0, "progress": False}
-    cluster.wait_for_workers(2)
     workers = set(cluster.nthreads())
     with joblib.parallel_config(backend="dask"), distributed.get_task_stream(cluster) as tasks:
         got = mt.studies.run(mt.models.random_blocks, estimator=estimator, **study)
