@@ -54,7 +54,7 @@ def peak_gb() -> float:
 
 
 def main(millions: int) -> None:
-    options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": "2GB"}
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": "2GB"}
     with (
         tempfile.TemporaryDirectory() as folder,
         LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,

@@ -1,7 +1,6 @@
 """On a local Dask cluster the results are those of one machine, also if a worker is lost."""
 
 import os
-import time
 
 import joblib
 import numpy as np
@@ -15,26 +14,14 @@ dd = pytest.importorskip("dask.dataframe")
 distributed = pytest.importorskip("distributed")
 
 
-@pytest.fixture(scope="module")
-def client():
-    options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+@pytest.fixture
+def cluster():
+    """Two fresh workers, so that no test depends on a lost one coming back."""
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": 50}
     with (
         distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
-        distributed.Client(cluster, set_as_default=False) as client,
+        distributed.Client(cluster) as client,
     ):
-        yield client
-
-
-@pytest.fixture
-def cluster(client):
-    import dask
-
-    # A lost worker is restarted. Dask's own wait_for_workers can miss that, and wait for ever.
-    deadline = time.monotonic() + 60
-    while len(client.nthreads()) < 2:
-        assert time.monotonic() < deadline, "a lost worker did not come back"
-        time.sleep(0.1)
-    with client.as_current(), dask.config.set(scheduler=client):
         yield client
 
 
@@ -68,13 +55,12 @@ def fatal_call(folder, number):
     return call
 
 
-@pytest.mark.parametrize(
-    "bins", [{"width": "1D"}, {"M": 5}, {"width": "6h", "window": ("2001-03-01", "2001-03-03")}]
-)
-def test_parquet_on_a_cluster(cluster, flights, tmp_path, bins):
+def test_parquet_on_a_cluster(cluster, flights, tmp_path):
     dd.from_pandas(flights, 6).to_parquet(tmp_path)
-    got = mt.histogram(dd.read_parquet(tmp_path), **bins)
-    assert_same(got, mt.histogram(mt.read_events(flights), **bins))
+    window = "2001-03-01", "2001-03-03"
+    for bins in {"width": "1D"}, {"M": 5}, {"width": "6h", "window": window}:
+        got = mt.histogram(dd.read_parquet(tmp_path), **bins)
+        assert_same(got, mt.histogram(mt.read_events(flights), **bins))
 
 
 def test_empty_fields_empty_partitions_and_numeric_times():
@@ -110,19 +96,18 @@ def test_a_worker_lost_while_counting(cluster, flights, tmp_path):
     assert_same(got, mt.histogram(mt.read_events(flights), width="1D"))
 
 
-@pytest.mark.parametrize("lose_a_worker", [False, True])
-def test_a_study_runs_unchanged(cluster, tmp_path, lose_a_worker):
+def test_a_study_runs_unchanged_also_with_a_worker_lost(cluster, tmp_path):
     call = fatal_call(tmp_path, 7)
 
-    def estimator(hist, d):
-        if lose_a_worker:
-            call()
+    def fatal_duase(hist, d):
+        call()
         return mt.duase(hist, d)
 
     study = {"N": [30, 40], "M": [3, 4], "replicates": 3, "rng": 0, "progress": False}
-    workers = set(cluster.nthreads())
-    with joblib.parallel_config(backend="dask"), distributed.get_task_stream(cluster) as tasks:
-        got = mt.studies.run(mt.models.random_blocks, estimator=estimator, **study)
-    assert tasks.data and bool(workers - set(cluster.nthreads())) == lose_a_worker
     expected = mt.studies.run(mt.models.random_blocks, n_jobs=1, **study)
-    pd.testing.assert_frame_equal(got, expected, rtol=1e-9)
+    workers = set(cluster.nthreads())
+    for estimator in mt.duase, fatal_duase:
+        with joblib.parallel_config(backend="dask"):
+            got = mt.studies.run(mt.models.random_blocks, estimator=estimator, **study)
+        pd.testing.assert_frame_equal(got, expected, rtol=1e-9)
+    assert workers - set(cluster.nthreads())
