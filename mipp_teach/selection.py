@@ -147,7 +147,10 @@ def choose_M(
         natural = set(sizes)
 
     folds = int(np.clip(500_000 // len(events), 1, 5))
-    marked = _mark_fifths(events, folds, rng)
+    if thinning.is_undirected(whole) and (once := _each_pair_once(events)) is not None:
+        marked = _mark_fifths(once, folds, rng).undirected()  # both copies go the same way
+    else:
+        marked = _mark_fifths(events, folds, rng)
     gains: dict[int, np.ndarray] = {}  # each dimension's gain, and its σ² / M
     refused = []
     for M in tqdm(sizes, desc="choosing M", unit="fit", delay=2, disable=not progress):
@@ -207,6 +210,19 @@ def elbow(singular_values: np.ndarray) -> int:
     usual = np.median(drops) if len(drops) > 3 else 0
     clear = min(max(np.log(1.15), 4 * usual), drops.max(initial=0))
     return int(np.flatnonzero(drops >= clear).max(initial=0)) + 1
+
+
+def _each_pair_once(events: Events) -> Events | None:
+    """Undo `Events.undirected`, unless the two directions have times of their own."""
+    there, back = events.source < events.target, events.source > events.target
+    if (
+        not pd.Index(events.time[there])
+        .sort_values()
+        .equals(pd.Index(events.time[back]).sort_values())
+    ):
+        return None
+    fields = ("source", "target", "layer", "time")
+    return replace(events, **{name: getattr(events, name)[~back] for name in fields})
 
 
 def _mark_fifths(events: Events, folds: int, rng: Seed) -> Events:

@@ -14,6 +14,7 @@ from . import arguments
 from .arguments import Seed
 from .embedding import Embedding
 from .histograms import Histogram
+from .storage import Counts
 
 MOST_CELLS = 50_000_000  # a sum that must visit every cell is estimated from this many
 FLOOR = 0.05
@@ -23,6 +24,8 @@ def split(
     hist: Histogram, *, held_out: float = 0.2, rng: Seed = None
 ) -> tuple[Histogram, Histogram]:
     """Return (train, test): each event goes to the second with probability `held_out`.
+
+    Symmetric counts are undirected events, each seen twice. Both copies go the same way.
 
     >>> hist = Histogram.from_counts(np.full((2, 1, 3, 3), 10))
     >>> train, test = split(hist, rng=0)
@@ -35,9 +38,31 @@ def split(
     test = hist.counts.copy()
     values = test.data if sparse.issparse(test) else test
     values[:] = np.random.default_rng(rng).binomial(values, held_out)
+    if is_undirected(hist):
+        test = _upper_half_mirrored(test, hist.N)
     if sparse.issparse(test):
         test.eliminate_zeros()
     return replace(hist, counts=hist.counts - test), replace(hist, counts=test)
+
+
+def is_undirected(hist: Histogram) -> bool:
+    """Whether every block of counts is symmetric."""
+    sent, received = (hist.counts.sum(axis=k).reshape(-1, hist.N).sum(axis=0) for k in (1, 0))
+    if (sent != received).any():
+        return False
+    return not (_upper_half_mirrored(hist.counts, hist.N) != hist.counts).sum()
+
+
+def _upper_half_mirrored(counts: Counts, N: int) -> Counts:
+    """Replace each block's count from j to i by its count from i to j, for i < j."""
+    cells = sparse.coo_array(counts)
+    step = cells.col % N - cells.row % N  # j − i
+    kept, above = step >= 0, step > 0
+    rows = np.r_[cells.row[kept], (cells.row + step)[above]]
+    columns = np.r_[cells.col[kept], (cells.col - step)[above]]
+    values = np.r_[cells.data[kept], cells.data[above]]
+    mirrored = sparse.csr_array((values, (rows, columns)), shape=counts.shape)
+    return mirrored if sparse.issparse(counts) else mirrored.toarray()
 
 
 def squared_error(fit: Embedding, test: Histogram) -> float:

@@ -76,7 +76,7 @@ events
 #
 # A row with an empty field is left out, and kept in `events.left_out`. Dates such as 01/02/2024 are
 # never guessed: if they can be read both ways, you are asked for `dayfirst=`. Names stay as typed, so
-# `007` and `7` are two nodes. The [manual](../docs/reading.md) has the rest.
+# `007` and `7` are two nodes. The manual's page on reading (`docs/reading.md`) has the rest.
 #
 # Now look at some raw events. Ticks in stripes or clumps are the first sign of a timetable or of bursts.
 
@@ -253,6 +253,6 @@ mt.exercises.rate_per_hour.check(rate_per_hour)
 # - Read the summary of the events first. A wrong window or a misspelt name spoils all that follows.
 # - Held-out events can choose $M$ and $d$, but your question may call for other bins.
 # - Check the model, and say in your write-up where it failed.
-# - For a log larger than memory, see [large data](../docs/large_data.md).
+# - For a log larger than memory, see the manual's `docs/large_data.md`.
 #
 # Next: [11. Beyond the paper](11_beyond_the_paper.ipynb).

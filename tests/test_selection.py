@@ -124,3 +124,15 @@ def test_a_seed_fixes_the_result_and_bad_input_is_refused():
         mt.choose_d(events)
     with pytest.raises(TypeError, match="events must be of type Events"):
         mt.choose_M(mt.histogram(events, 2), 1)
+
+
+@pytest.mark.parametrize("rate", [1, 10])  # sparse counts, and dense
+def test_both_copies_of_an_undirected_event_are_held_out_together(rate):
+    degrees = np.linspace(0.5, 1.5, 40)[None, :, None] * rate**0.5
+    steady = mt.Model(lambda t: degrees.repeat(len(t), axis=0), degrees)  # d = 1, and M = 1 is best
+    events = steady.sample_events(rng=0).undirected()
+    hist = mt.histogram(events, 10)
+    for part in thinning.split(hist, rng=0):
+        blocks = (part.counts @ np.eye(40)).reshape(10, 40, 40)
+        assert (blocks == blocks.swapaxes(1, 2)).all() and blocks.min() >= 0 < blocks.sum()
+    assert mt.choose_d(hist, rng=0).best == mt.choose_M(events, 1, rng=0).best == 1

@@ -65,6 +65,7 @@ def node_map(
     else:
         keys = []
         for g, (name, part) in enumerate(table.groupby("value")):
+            g = name if values.dtype.kind == "i" else g  # a cluster keeps its colour everywhere
             ax.scatter("longitude", "latitude", "area", data=part, **group_style(g), **edge)
             keys.append(key(name, **group_style(g)))
         if legend:
