@@ -6,9 +6,9 @@ import numpy as np
 
 from . import arguments
 from .alignment import align
-from .curves import Curves
 from .embedding import Embedding
 from .model import Model
+from .numerics.curves import Curves
 
 NUDGE = 1e-12  # a step to one side of a bin's edge, or of a jump
 _last_truth: WeakKeyDictionary[Curves, tuple] = WeakKeyDictionary()

@@ -5,7 +5,7 @@ import numpy as np
 from . import arguments
 from .embedding import Embedding
 from .model import Model
-from .solver import product_svd
+from .numerics.solver import product_svd
 
 METHODS = ("invertible", "rotation", "scaled_rotation", "paper")
 

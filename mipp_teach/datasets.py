@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from .events import Events
-from .reading import read_events
+from .reading.reader import read_events
 
 DATA = Path(__file__).parent / "data"
 

@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from . import arguments, binning
-from .binning import Edges
-from .covariance import Sandwich
+from . import arguments
+from .bins import binning
+from .bins.binning import Edges
+from .error_bars.covariance import Sandwich
 from .histograms import Histogram
-from .solver import truncated_svd
+from .numerics.solver import truncated_svd
 
 
 class ErrorBars(Protocol):

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import arguments, binning
+from . import arguments
 from .arguments import preview
+from .bins import binning
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from . import arguments, binning, storage
-from .binning import Edges
+from . import arguments
+from .bins import binning
+from .bins.binning import Edges
 from .events import Events
-from .storage import Counts
+from .numerics import storage
+from .numerics.storage import Counts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,7 +133,7 @@ def histogram(
         would look like a rhythm in the data. The message names bins that work.
     """
     if type(events).__module__.startswith("dask"):
-        from .partitions import count_partitions
+        from .reading.partitions import count_partitions
 
         return count_partitions(events, M, width, window)
     arguments.instance("events", events, Events, "read_events")

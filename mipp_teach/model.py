@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from . import arguments, sampling
+from . import arguments
 from .arguments import Seed
-from .curves import Curves
 from .events import Events
 from .histograms import Histogram
-from .solver import product_svd
+from .numerics import sampling
+from .numerics.curves import Curves
+from .numerics.solver import product_svd
 
 
 class Model:

@@ -4,8 +4,8 @@ import numpy as np
 
 from . import arguments
 from .arguments import Seed
-from .curves import Waves
 from .model import Model
+from .numerics.curves import Waves
 
 
 def smooth_blocks(N: int = 200, L: int = 3) -> Model:

@@ -10,10 +10,10 @@ from . import models
 from .accuracy import root_mean_square
 from .alignment import align
 from .arguments import Seed
-from .curves import Curves
 from .embedding import Embedding, duase
 from .histograms import Histogram
 from .model import Model
+from .numerics.curves import Curves
 
 TIMES = (np.arange(1200) + 0.5) / 1200
 

@@ -16,8 +16,8 @@ from tqdm import tqdm
 from . import arguments, theory
 from .accuracy import bias, errors, root_mean_square, two_to_infinity
 from .arguments import Seed
-from .covariance import NoErrorBars
 from .embedding import Embedding, duase
+from .error_bars.covariance import NoErrorBars
 from .histograms import Histogram
 from .model import Model
 

@@ -14,7 +14,7 @@ from . import arguments
 from .arguments import Seed
 from .embedding import Embedding
 from .histograms import Histogram
-from .storage import Counts
+from .numerics.storage import Counts
 
 MOST_CELLS = 50_000_000  # a sum that must visit every cell is estimated from this many
 FLOOR = 0.05

@@ -11,7 +11,7 @@ from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score
 
 import mipp_teach as mt
-from mipp_teach import clustering
+from mipp_teach.analysis import clustering
 
 GAPS = FITS["silent node, empty bin and layer"]
 

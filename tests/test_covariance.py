@@ -11,8 +11,8 @@ from scipy import sparse, stats
 
 import mipp_teach as mt
 from mipp_teach import models, self_exciting
-from mipp_teach.cell_sums import CellSums
-from mipp_teach.covariance import NoErrorBars
+from mipp_teach.error_bars.cell_sums import CellSums
+from mipp_teach.error_bars.covariance import NoErrorBars
 from mipp_teach.thinning import split
 
 

@@ -7,9 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import mipp_teach as mt
-from mipp_teach import race, self_exciting, weighted
-from mipp_teach.shrinkage import shrink, spikes
-from mipp_teach.smoothing import Series, in_cosines, in_steps
+from mipp_teach import race, self_exciting
+from mipp_teach.pooled import weighted
+from mipp_teach.pooled.shrinkage import shrink, spikes
+from mipp_teach.pooled.smoothing import Series, in_cosines, in_steps
 
 
 def test_shrinkage_comes_close_to_the_bayes_rule_that_knows_the_prior():

@@ -94,3 +94,9 @@ def test_a_draw_too_large_for_memory_is_refused_with_its_size_and_a_way_round():
 def test_a_silent_model_gives_no_events():
     model = mt.Model(lambda t: np.zeros((len(t), 2, 1)), np.ones((1, 2, 1)))
     assert len(model.sample_events(rng=0)) == model.sample_histogram(3, rng=0).total == 0
+
+
+def test_a_frame_in_which_nearly_everything_cancels_is_refused():
+    model = mt.Model(lambda t: np.full((len(t), 2, 2), 1e5), [[[1e5, 1e-4 - 1e5]] * 2])
+    with pytest.raises(ValueError, match="less of X · Y cancels"):
+        model.sample_events(rng=0)

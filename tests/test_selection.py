@@ -8,8 +8,9 @@ import pytest
 from awkward import dense, every_fit
 
 import mipp_teach as mt
-from mipp_teach import selection, thinning
+from mipp_teach import thinning
 from mipp_teach.accuracy import errors
+from mipp_teach.analysis import selection
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from mipp_teach import products
-from mipp_teach.solver import product_svd, truncated_svd
+from mipp_teach.numerics import products
+from mipp_teach.numerics.solver import product_svd, truncated_svd
 
 seeds = st.integers(0, 2**32)
 either_storage = pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])

@@ -1,11 +1,15 @@
-"""The explore."""
+"""Explorers: pictures that follow their sliders. Each shows itself as the last line of a cell."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-
-__all__: list[str] = []
-for _found in iter_modules(__path__):
-    _module = import_module(f".{_found.name}", __name__)
-    for _name in getattr(_module, "__all__", ()):
-        globals()[_name] = getattr(_module, _name)
-        __all__.append(_name)
+from .explorer import *
+from .lesson_00 import *
+from .lesson_01 import *
+from .lesson_02 import *
+from .lesson_03 import *
+from .lesson_04 import *
+from .lesson_05 import *
+from .lesson_06 import *
+from .lesson_07 import *
+from .lesson_08 import *
+from .lesson_09 import *
+from .lesson_10 import *
+from .lesson_11 import *

@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .. import embedding
+from ..numerics.solver import product_svd
 from ..plots.data import draw_scree
 from ..plots.embeddings import draw_cloud
-from ..solver import product_svd
 from .explorer import Explorer, slider
 from .lesson_00 import cloud_legend, hold_still, simulated
 

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .. import embedding, theory
-from ..curves import Waves
 from ..model import Model
+from ..numerics.curves import Waves
 from ..plots.style import COLOURS, GREY, TRUTH, group_style, key
 from .explorer import Explorer, dial, slider
 from .lesson_06 import legend_above

@@ -8,10 +8,10 @@ from typing import Any
 
 import ipywidgets as widgets
 
-from ..columns import fold
 from ..events import Events
-from ..files import Options, read_table
-from ..reading import read_events
+from ..reading.columns import fold
+from ..reading.files import Options, read_table
+from ..reading.reader import read_events
 from .explorer import menu
 
 __all__ = ["FilePicker"]

@@ -1,11 +1,11 @@
-"""The plots."""
+"""Pictures. Each function takes `ax=` and returns the axes."""
 
-from importlib import import_module
-from pkgutil import iter_modules
-
-__all__: list[str] = []
-for _found in iter_modules(__path__):
-    _module = import_module(f".{_found.name}", __name__)
-    for _name in getattr(_module, "__all__", ()):
-        globals()[_name] = getattr(_module, _name)
-        __all__.append(_name)
+from .checks import *
+from .choices import *
+from .data import *
+from .embeddings import *
+from .groups import *
+from .maps import *
+from .studies import *
+from .style import *
+from .uncertainty import *

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .. import arguments
-from ..diagnostics import Report
+from ..analysis.diagnostics import Report
 from .style import COLOURS, TRUTH, as_text, group_style, key, new_axes, time_axis
 
 __all__ = ["report"]

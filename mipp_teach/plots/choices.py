@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from .. import arguments
-from ..selection import Choice
+from ..analysis.selection import Choice
 from .data import draw_scree
 from .style import COLOURS, GREY, new_axes
 

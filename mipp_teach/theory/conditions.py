@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..accuracy import two_to_infinity
-from ..curves import Curves
 from ..model import Model
+from ..numerics.curves import Curves
 from .theorems import moments, signal_ratio
 
 TINY = 1e-7  # a relative size that counts as zero

@@ -8,10 +8,10 @@ from scipy.special import pdtr, pdtrc
 
 from .. import arguments
 from ..accuracy import two_to_infinity
-from ..curves import Waves
 from ..embedding import Embedding
 from ..model import Model
-from ..solver import product_svd, truncated_svd
+from ..numerics.curves import Waves
+from ..numerics.solver import product_svd, truncated_svd
 
 MOST_CELLS = 20_000_000  # the noise Λ̂ − Λ̄ is dense, whatever the counts are
 

@@ -7,11 +7,13 @@ import numpy as np
 from scipy import sparse
 from tqdm import tqdm
 
-from . import arguments, poisson
+from .. import arguments
+from . import poisson
 from .curves import Curves
 from .storage import Counts, count_type
 
 STEPS_PER_SLICE = 4
+MOST_CANDIDATES = 20_000_000  # in one slice or bin
 BYTES_PER_EVENT = 40  # at the peak of a draw
 
 
@@ -106,6 +108,11 @@ def _candidates(
     negative term. Within a term sources and targets are independent, so we never visit an edge
     that has no event. Returns sources, columns and heights, in random order.
     """
+    if (expected := width * sending.sum(axis=1) @ receiving.sum(axis=1)) > MOST_CANDIDATES:
+        raise ValueError(
+            f"X and Y must need at most {MOST_CANDIDATES:,} candidate events at one time; got "
+            f"{expected:,.0f}. Lower the rates, or choose a frame in which less of X · Y cancels."
+        )
     used = np.flatnonzero(sending.any(axis=1) & receiving.any(axis=1))
     sources, columns = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
     for send, receive in ((sending[k], receiving[k]) for k in used):

@@ -15,10 +15,13 @@ import pandas as pd
 from dask import compute, delayed
 from scipy import sparse
 
-from . import binning, columns, names, reading, storage
-from .binning import Edges
-from .events import Events
-from .histograms import Histogram, count, with_outside
+from ..bins import binning
+from ..bins.binning import Edges
+from ..events import Events
+from ..histograms import Histogram, count, with_outside
+from ..numerics import storage
+from . import columns, names
+from . import reader as reading
 from .times import Spelling
 
 COLUMNS = {"source": "source", "target": "target", "layer": ..., "time": "time"}

@@ -22,7 +22,7 @@ import pyarrow as pa
 from pandas.io.common import get_handle
 from python_calamine import CalamineError
 
-from . import arguments
+from .. import arguments
 from .columns import Wanted, find_header, fold, locate, names_in
 
 Table = dict[str, pd.Series]  # from "source", "target", "layer" and "time" to a column

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
-from .arguments import preview
+from ..arguments import preview
 
 Wanted = dict[str, Any]  # from "source", "target", "layer" and "time" to a name or a position
 LIKE_A_TIME = re.compile(r"\s*([-+]?[.,]?\d|[A-Za-z]{3,9}[.,]? .*\d)")

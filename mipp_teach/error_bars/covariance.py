@@ -13,12 +13,12 @@ from functools import cached_property
 
 import numpy as np
 
+from ..histograms import Histogram
+from ..numerics.products import ScaledMatrix
+from ..numerics.solver import truncated_svd
 from .cell_sums import CellSums, pairs, symmetric
-from .histograms import Histogram
 from .noise import Noise, measure_noise
 from .noise_feedback import Feedback, feedback
-from .products import ScaledMatrix
-from .solver import truncated_svd
 
 MOST_LOOP = 0.5  # with more feedback than this, regions no longer hold their level
 EDGE_MARGIN = 1.02  # as the edge of the noise is only estimated

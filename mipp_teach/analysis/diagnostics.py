@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import arguments, dispersion
-from .embedding import Embedding
-from .events import Events
-from .thinning import predicted, row_blocks, squared_residuals
+from .. import arguments
+from ..embedding import Embedding
+from ..events import Events
+from ..thinning import predicted, row_blocks, squared_residuals
+from . import dispersion
 
 TOLERANCE = 1.25  # a ratio is remarked on once it is this far from 1, and by 3 standard errors
 NEGATIVE_WEIGHT = 0.01  # and negative intensities once they amount to this share of the events
@@ -73,7 +74,7 @@ class Report:
 
     def plot(self, *, ax: Any = None) -> Any:
         """The ratios by layer, and the misfit by node and time. See `plots.report`."""
-        from .plots.checks import report
+        from ..plots.checks import report
 
         return report(self, ax=ax)
 

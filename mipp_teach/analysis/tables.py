@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from . import arguments
+from .. import arguments
 
 EXCEL_ROWS, EXCEL_COLUMNS = 1_048_575, 16_384  # the rows are those under the header
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import arguments, stamps, widths
+from .. import arguments
+from . import stamps, widths
 
 Edges = Any  # a float array or a DatetimeIndex, of length M + 1
 BLOCK = 2**15  # times are binned this many at once, which stays in the processor's cache

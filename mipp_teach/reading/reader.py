@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..events import Events
 from . import names
 from .columns import is_position
-from .events import Events
 from .files import Options, Table, read_table
 from .times import Spelling, read_times
 

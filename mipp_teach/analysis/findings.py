@@ -5,9 +5,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import xlogy
 
-from . import arguments
-from .binning import Edges
-from .embedding import Embedding
+from .. import arguments
+from ..bins.binning import Edges
+from ..embedding import Embedding
 
 MAD_TO_SD = 1.4826  # for normal data, the standard deviation over the median absolute value
 

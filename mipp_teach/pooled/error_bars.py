@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..error_bars.covariance import NoErrorBars
+from ..histograms import Histogram
 from . import weighted
-from .covariance import NoErrorBars
-from .histograms import Histogram
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.ndimage import uniform_filter1d
 
-from . import arguments
-from .arguments import Seed
-from .embedding import Embedding
-from .solver import truncated_svd
+from .. import arguments
+from ..arguments import Seed
+from ..embedding import Embedding
+from ..numerics.solver import truncated_svd
 
 METHODS = ("kmeans", "ward", "mixture", "paper")
 MOST_NODES = 5_000  # for a tree, which holds all N² / 2 distances, and for t-SNE

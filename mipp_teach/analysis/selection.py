@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from . import arguments, binning, thinning
-from .arguments import Seed
-from .embedding import check_dimension, duase
-from .events import Events
-from .histograms import Histogram, histogram
-from .stamps import find_grid
+from .. import arguments, thinning
+from ..arguments import Seed
+from ..bins import binning
+from ..bins.stamps import find_grid
+from ..embedding import check_dimension, duase
+from ..events import Events
+from ..histograms import Histogram, histogram
 
 FEWEST_EVENTS = 20
 MOST_ROWS = 500_000  # of the unfolded matrix: choose_M tries no M with M N above this
@@ -46,7 +47,7 @@ class Choice:
 
     def plot(self, *, ax: Any = None) -> Any:
         """The curve, and for d the scree plot beside it. See `plots.choice`."""
-        from .plots.choices import choice
+        from ..plots.choices import choice
 
         return choice(self, ax=ax)
 

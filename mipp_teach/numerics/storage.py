@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from . import arguments
+from .. import arguments
 
 Counts = Any  # np.ndarray or sparse.csr_array, of integers, with shape (M N, L N)
 MAX_SIDE = 20_000_000  # the most rows, or columns, that events are counted into

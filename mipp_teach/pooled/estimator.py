@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from ..embedding import Embedding, check_dimension
+from ..histograms import Histogram
+from ..numerics.products import borrowed_threads
+from ..numerics.solver import product_svd, truncated_svd
 from . import weighted
-from .embedding import Embedding, check_dimension
-from .histograms import Histogram
-from .pooled_error_bars import PooledErrorBars
-from .products import borrowed_threads
+from .error_bars import PooledErrorBars
 from .sharing import denoise
 from .shrinkage import spikes
 from .smoothing import Series
-from .solver import product_svd, truncated_svd
 
 Map = Callable[..., Any]
 COARSE_BINS = 8

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from .histograms import Histogram
-from .storage import Counts, scale_rows
+from ..histograms import Histogram
+from ..numerics.storage import Counts, scale_rows
 
 CELLS_PER_BLOCK = 200_000  # of dense counts, so that no full-size copy is made
 

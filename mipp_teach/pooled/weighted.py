@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
-from .histograms import Histogram
-from .storage import Counts
+from ..histograms import Histogram
+from ..numerics.storage import Counts
 
 SLAB = 2**17  # entries of a dense matrix turned into floats at a time: they stay in the cache
 

@@ -1,0 +1,1 @@
+"""Work on real data: choosing M and d, checking the model, clustering and exporting."""

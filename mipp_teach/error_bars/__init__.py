@@ -1,0 +1,1 @@
+"""DUASE's covariances, from the data alone."""

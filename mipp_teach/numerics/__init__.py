@@ -1,0 +1,1 @@
+"""What makes the method fast: sampling, storage and the truncated SVD."""

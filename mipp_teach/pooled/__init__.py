@@ -1,0 +1,1 @@
+"""Pooled DUASE, this project's own estimator. Start at `estimator.py`."""
