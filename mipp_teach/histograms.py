@@ -27,6 +27,8 @@ class Histogram:
     nodes, layers : Index
     outside : int
         The number of events that fell outside the window.
+    idle_days : (int, int)
+        The days before the first event and after the last, where `width` grew the window.
     """
 
     counts: Counts
@@ -34,6 +36,7 @@ class Histogram:
     nodes: pd.Index
     layers: pd.Index
     outside: int = 0
+    idle_days: tuple[int, int] = (0, 0)
 
     @classmethod
     def from_counts(cls, counts: Any, *, nodes: Any = None, layers: Any = None) -> "Histogram":
@@ -103,6 +106,13 @@ class Histogram:
             f"N = {self.N:,} nodes\n  from {self.edges[0]} to {self.edges[-1]}\n"
             f"  unfolds to {rows:,} × {columns:,}"
             + (f"\n  events outside the window: {self.outside:,}" if self.outside else "")
+            + "".join(
+                f"\n  the {end} bin may look quiet: {days:,} of its days lie {side} every event"
+                for end, side, days in zip(
+                    ("first", "last"), ("before", "after"), self.idle_days, strict=True
+                )
+                if days
+            )
         )
 
 
@@ -140,7 +150,10 @@ def histogram(
     window = events.window if window is None else window
     edges = binning.bin_edges(events.time, M, width, window)
     counts = count(events, edges, closed_end=window is None and width is None)
-    return with_outside(Histogram(counts, edges, events.nodes, events.layers), len(events))
+    hist = with_outside(Histogram(counts, edges, events.nodes, events.layers), len(events))
+    if window is None and width is not None:
+        return replace(hist, idle_days=binning.idle_days(events.time, edges))
+    return hist
 
 
 def count(events: Events, edges: Edges, *, closed_end: bool) -> Counts:

@@ -110,6 +110,7 @@ print(bins, hist, sep="\n\n")
 # We take the best $M$ from 4 up, so that there is some movement to look at. If the best of all is 1, expect
 # that movement to be mostly noise. And the best $M$ for prediction need not be the best for your
 # question. To ask which *days* were odd, set `WIDTH = "1D"`, and the bins will run from midnight to midnight.
+# Months are of unequal length, so for monthly data set `WIDTH = "1M"`.
 #
 # ## Choose the dimension
 #
@@ -159,7 +160,7 @@ plt.show()
 #
 # `cluster` groups nodes by whom they deal with and when, whatever their size. It returns `K` groups
 # whether or not there are any, so try other values, and see whether you can put a name to each group.
-# The table lists the busiest members.
+# The table lists the busiest members. (With one bin, one layer and $d = 1$, only size is left to go by.)
 
 # %%
 groups = mt.cluster(fit, K=min(K, hist.N))

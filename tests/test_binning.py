@@ -221,3 +221,30 @@ def test_bad_events():
         mt.histogram(mt.Events(zero, zero, zero, np.arange(2.0), pd.RangeIndex(10**6), names), 99)
     with pytest.raises(TypeError, match="read_events"):
         mt.histogram(pd.DataFrame(), 2)
+
+
+@pytest.mark.parametrize("start", ["2024-03-10", "2024-02-20", "2024-10-01"])
+@pytest.mark.parametrize("whole_days", [False, True])
+def test_dates_alone_across_a_clock_change(start, whole_days):
+    days = pd.date_range(start, periods=44, tz="Europe/London")
+    counts = np.arange(43) * 50 + 1000
+    events, window = at(days[:-1].repeat(counts)), (days[0], days[-1]) if whole_days else None
+    hist = mt.histogram(events, M=43, window=window)
+    assert totals(hist) == counts.tolist() and hist.edges.equals(days)
+    assert mt.choose_M(events, d=1, window=window, rng=0).best == 43
+
+
+def test_tenths_in_single_precision():
+    tenths = np.arange(1, 29).repeat(100)
+    assert totals(mt.histogram(at(np.float32(tenths / 10)), width=0.1)) == [100] * 28
+    with pytest.raises(ValueError, match="Round the times"):
+        mt.histogram(at(tenths * 0.1), width=0.1)
+
+
+def test_the_summary_tells_of_bins_that_are_covered_in_part():
+    events = at(pd.date_range("2024-01-03", "2024-02-27", tz="Europe/London"))
+    assert mt.histogram(events, width="1W").idle_days == (2, 5)
+    assert "last bin may look quiet: 2 of its days" in repr(mt.histogram(events, width="1M"))
+    months = at(pd.date_range("2024-01-01", periods=12, freq="MS"))
+    for log, width in (events, "1D"), (events, "7D"), (months, "1M"):
+        assert "quiet" not in repr(mt.histogram(log, width=width))

@@ -85,3 +85,19 @@ def test_the_picker():
     for k, role in enumerate(["source", "target", "time"]):
         picker.controls[role].value = k
     assert len(picker.events_or(None)) == 2
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        pd.date_range("2023-01-01", periods=13, freq="MS"),
+        pd.bdate_range("2024-03-01", periods=31, tz="Europe/London"),
+    ],
+    ids=["months", "business days"],
+)
+def test_the_template_runs_on_coarse_dates_with_no_pattern(dates):
+    source, target = np.random.default_rng(0).choice(list("abcdef"), (2, 100 * len(dates)))
+    table = pd.DataFrame({"source": source, "target": target, "time": dates.repeat(100)})
+    names = run_lesson("events = mt.read_events(table)", table=table)
+    assert names["hist"].total == len(table) and names["groups"].nunique() == names["K"]
+    assert names["fit"].d == 1 and (len(dates) > 13 or names["hist"].M == 1)

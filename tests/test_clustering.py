@@ -63,10 +63,6 @@ def test_the_default_repeats_and_ignores_the_frame():
 def test_any_fit_can_be_clustered_and_drawn(make):
     fit = make()
     for method in clustering.METHODS:
-        if fit.d == 1 and method in ("kmeans", "ward"):
-            with pytest.raises(ValueError, match="differ only in size"):
-                mt.cluster(fit, 2, method=method)
-            continue
         labels = mt.cluster(fit, 2, method=method)
         assert labels.index.equals(fit.nodes) and set(labels) - {-1} == {0, 1}
     ax = mt.plots.dendrogram(fit, 2)

@@ -1,5 +1,6 @@
 """A file as people save it gives the same events as a clean one, or an error that says why not."""
 
+import tracemalloc
 import unicodedata
 from collections import Counter
 from datetime import date, datetime
@@ -354,3 +355,105 @@ def test_opensky_on_a_look_alike(tmp_path):
     expected = [flight for flight in flights if min(sizes[flight[0]], sizes[flight[1]]) >= 5]
     assert 500 < len(expected) < len(flights)
     assert rows(mt.datasets.read_opensky(path)) == expected
+
+
+H = "source,target,time\n"
+NOTES = "source,target,time,note\n"
+
+
+def test_a_small_file_needs_little_memory(read):
+    read(CLEAN)
+    tracemalloc.start()
+    read(CLEAN)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 20e6
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        NOTES + 'a,b,1,"hi\nb,c,2,x\nc,d,3,5" disk\nd,e,4,y',
+        NOTES + 'a,b,1,"hi\nb,c,2,x\nc,d,3,5"\nd,e,4,y',
+        NOTES + 'a,b,1,"hi\nb,c,2\nc,d,3,"ok" then\n',
+        H + '",c,2\n",d,3\nb,c,4\n',
+    ],
+)
+def test_a_stray_quote_swallows_no_events(read, text):
+    with pytest.raises(ValueError, match="in row 2, where a stray quote"):
+        read(text)
+
+
+def test_notes_may_run_over_several_lines(read):
+    text = 'a,b,1,"Dear B,\n\nred, green, 5 blue, ""pink""\nA"\nb,c,2,5" disk\nc,d,3,"ok" then\n'
+    assert list(read(NOTES + text).time) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
+def test_dates_that_a_spreadsheet_has_half_converted(tmp_path, form):
+    days = pd.date_range("2024-01-01", periods=60)
+    cells = [datetime(t.year, t.day, t.month) if t.day < 13 else t.strftime(form) for t in days]
+    table = pd.DataFrame({"source": "a", "target": "b", "time": cells})
+    table.to_excel(path := tmp_path / "log.xlsx", index=False)
+    for dayfirst in None, True, False:
+        with pytest.raises(ValueError, match="in row 14 .*swapped the day and the month"):
+            mt.read_events(path, dayfirst=dayfirst)
+    assert list(with_times("13/01/2024", "2024-01-14", "2024-02-01").day) == [13, 14, 1]
+
+
+@pytest.mark.parametrize("bad", [20240230, 2024013, 0, 99999999])
+def test_one_bad_compact_date_is_named(bad):
+    times = 20240131, bad, 20240201
+    with pytest.raises(ValueError, match=f"'{bad}' in row 1.*unit='number'"):
+        with_times(*times)
+    assert tuple(with_times(*times, unit="number")) == times
+
+
+@pytest.mark.parametrize(
+    ("form", "step"), [("%Y%m", "MS"), ("%Y%m%d%H", "7h"), ("%Y%m%d%H%M", "97min")]
+)
+def test_compact_dates(form, step):
+    times = pd.date_range("2023-01-01", periods=24, freq=step)
+    assert list(with_times(*times.strftime(form))) == list(times)
+
+
+@pytest.mark.parametrize("start", [0, 200_000, 20_000_000, 1_706_689_800, 2_024_013_108, 1.7e12])
+@pytest.mark.parametrize("step", [1, 60, 3600])
+def test_unix_times_and_plain_integers_stay_numbers(start, step):
+    times = start + step * np.arange(200)
+    assert list(with_times(*times)) == list(times)
+
+
+def test_a_row_of_totals(read):
+    with pytest.raises(ValueError, match="'Total' in row 4 of column 'source'.*totals"):
+        read(H + "a,b,1\nb,c,2\nTotal,2,3\n\n")
+    assert len(read(H + "Shell,Total,1\nTotal,BP,2\n")) == 2
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"),
+    [("ÉCOLE,CAFÉ", "cp1252"), ("Łódź,Brno", "utf-16"), ("Иван,Мария", "cp1251")],
+)
+def test_a_few_names_repeated(read, names, encoding):
+    assert set(read((H + f"{names},1\n" * 30).encode(encoding)).nodes) == set(names.split(","))
+
+
+def test_a_column_of_lists():
+    table = pd.DataFrame({"source": "a", "target": ["b", ["b", "c"]], "time": 1})
+    with pytest.raises(TypeError, match=r"'target' must hold one name.*row 1.*explode"):
+        mt.read_events(table)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "# source target time\n1 2 3\n",
+        "% A log\n% source target time\n1 2 3 \n",
+        "#source,target,time\n1,2,3\n",
+        "# source\ttarget\ttime\n1\t2\t3\n",
+        "# source target time\n9 1 2 3\n",
+        "#,source,target,time,note\n9,1,2,3\n",
+    ],
+)
+def test_a_header_written_as_a_comment(read, text):
+    assert rows(read(text)) == [("1", "2", "all", 3)]

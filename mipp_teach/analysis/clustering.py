@@ -52,11 +52,6 @@ def cluster(fit: Embedding, K: int, *, method: str = "kmeans", rng: Seed = 0) ->
     K = arguments.integer("K", K, high=len(nodes), why="at most the number of active nodes")
     if K == 1:
         labels = np.zeros(len(nodes), int)
-    elif method in ("kmeans", "ward") and fit.d == len(fit.X) == len(fit.Y) == 1:
-        raise ValueError(
-            "method must be 'mixture' or 'paper' for one bin, one layer and d = 1, where nodes "
-            f"differ only in size; got {method!r}."
-        )
     elif method in ("ward", "paper"):
         labels = tree(fit, method=method).cut(K)
     else:
@@ -94,7 +89,11 @@ def directions(fit: Embedding) -> np.ndarray:
     as many dimensions, with each row and column divided by the root of its typical total. Bins
     with few events are first joined. Then a node's X over all bins, and its Y over all layers,
     are each scaled to length one. The frame of the fit plays no part.
+
+    With one bin, one layer and d = 1, nodes differ only in size, so that is left in.
     """
+    if fit.d == len(fit.X) == len(fit.Y) == 1:
+        return np.hstack([fit.X[0], fit.Y[0]])
     hist = fit.histogram
     wanted = max(4, hist.total / hist.N / EVENTS_PER_BIN)
     hist = hist.merged(int(np.ceil(hist.M / wanted)))

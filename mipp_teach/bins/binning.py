@@ -45,8 +45,16 @@ def bin_edges(
         bins = bin_of(grid.stamps, edges, closed_end=closed_end)
         return stamps.is_even(grid, bins, shares(edges), events)
 
-    if even(edges, grow and M is not None):
+    def fair_edges(M: int) -> Edges | None:
+        if even(cut := equal_edges(span, M), grow):
+            return cut
+        cut = _whole_dates(grid, span, M, grow)
+        return cut if cut is not None and even(cut, False) else None
+
+    if M is None and even(edges, False):
         return edges
+    if M is not None and (cut := fair_edges(M)) is not None:
+        return cut
     if grow and M is None:  # the first or last stamp may need room for its whole step
         roomier = _edges_by_width(span, width, grow, grid.step)
         if even(roomier, False):
@@ -55,7 +63,12 @@ def bin_edges(
     found, step = int((bin_of(grid.stamps, span) == 0).sum()), stamps.describe(grid.step)
     divisors = {k for n in (found, found - 1) for k in range(2, n + 1) if n % k == 0}
     nearest = sorted(divisors, key=lambda k: abs(np.log(k / (len(edges) - 1))))[:12]
-    fair = [k for k in sorted(nearest) if k <= widths.MAX_BINS and even(equal_edges(span, k), grow)]
+    fair = [k for k in sorted(nearest) if k <= widths.MAX_BINS and fair_edges(k) is not None]
+    if isinstance(width, Real) and width == step and grow:
+        raise ValueError(
+            f"time must lie on the steps of width={width!r}; got times that miss them by rounding "
+            "error, so some bins would get two stamps and some none. Round the times first."
+        )
     advice = f"M = {', '.join(map(str, fair))}, or " if fair else ""
     raise ValueError(
         f"{'width' if M is None else 'M'} must cut the time stamps evenly; got "
@@ -63,6 +76,29 @@ def bin_edges(
         f"get more than their share, which would look like a rhythm in the data. Use {advice}"
         f"width={step!r} or a multiple{'' if grow else ', with no window'}."
     )
+
+
+def _whole_dates(grid: stamps.Grid, span: Edges, M: int, grow: bool) -> Edges | None:
+    """M bins with as many dates in each, where a clock change makes the days unequal."""
+    if not isinstance(grid.step, pd.Timedelta) or not np.ptp(grid.lengths):
+        return None
+    inside = np.flatnonzero(bin_of(grid.stamps, span, closed_end=grow) == 0)
+    if len(inside) < M or len(inside) % M:
+        return None
+    end = grid.stamps[[inside[-1] + 1]] if grow else span[1:]
+    return span[:1].append([grid.stamps[inside[:: len(inside) // M][1:]], end])
+
+
+def idle_days(times: Any, edges: Edges) -> tuple[int, int]:
+    """The whole days that calendar bins reach before the first time, and past the last."""
+    if not isinstance(times, pd.DatetimeIndex):
+        return 0, 0
+    first, last = _extent(times).tz_localize(None)
+    start, second, end = edges[[0, 1, -1]].tz_localize(None)
+    distinct = times[:: len(times) // 5000 + 1].nunique()
+    if (last - first) / max(distinct - 1, 1) > (second - start) * 0.75:
+        return 0, 0  # one stamp stands for a whole bin, as with monthly data
+    return max((first - start).days, 0), max((end - last.normalize()).days - 1, 0)
 
 
 def equal_edges(span: Edges, M: int) -> Edges:

@@ -87,6 +87,21 @@ def find_header(rows: list[list[str]], wanted: Wanted) -> tuple[list[Any], int]:
     return numbered, min(events, default=start)
 
 
+def uncommented(header: list[Any], body: list[list[str]], wanted: Wanted, sep: str) -> list[Any]:
+    """A header without the mark that makes it a comment, as in "# source target time"."""
+    if (
+        not header
+        or not str(header[0]).startswith(("#", "%"))
+        or fold(header[0]) in names_in(wanted)
+    ):
+        return header
+    if first := header[0].lstrip("#% "):
+        return [first, *header[1:]]
+    # A mark on its own may instead head a column of row numbers.
+    widths = [len(_trimmed(row)) for row in body if row and not row[0].startswith(("#", "%"))]
+    return header[1:] if sep == " " and max(widths, default=0) < len(header) else header
+
+
 def _trimmed(row: list[str]) -> list[str]:
     """A row without its stray spaces, or the empty cells at its end."""
     cells = [cell.strip() for cell in row]

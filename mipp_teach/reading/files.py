@@ -9,8 +9,9 @@ import io
 import re
 import warnings
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, tee
 from lzma import LZMAError
 from os import PathLike
 from pathlib import Path
@@ -23,7 +24,7 @@ from pandas.io.common import get_handle
 from python_calamine import CalamineError
 
 from .. import arguments
-from .columns import Wanted, find_header, fold, locate, names_in
+from .columns import Wanted, find_header, fold, locate, names_in, uncommented
 
 Table = dict[str, pd.Series]  # from "source", "target", "layer" and "time" to a column
 
@@ -42,6 +43,8 @@ DAMAGED = (
     pa.ArrowInvalid,
 )
 BYTES_PER_ROW = 40  # what a row of Parquet counts for, against max_gb
+PIECE = 2**22  # bytes read at once
+BARE_TIME = re.compile(r'[\s"]*-?\d[-+\d\s:./,TZAPM"]*')
 
 
 @dataclass(frozen=True)
@@ -139,26 +142,28 @@ def _as_utf8(path: Path, options: Options) -> bytes:
     """A file's text, decompressed and in one encoding."""
     from charset_normalizer import from_bytes
 
-    limit = int(arguments.positive("max_gb", options.max_gb) * 1e9)
     _refuse_larger(path.stat().st_size, options.max_gb, f"{path.stat().st_size / 1e9:.3g} GB")
     with get_handle(path, "rb", compression="infer", is_text=False) as opened:
-        raw = opened.handle.read(limit + 1)
-    _refuse_larger(len(raw), options.max_gb, "more, once decompressed")
+        pieces = io.BytesIO()
+        while pieces.write(opened.handle.read(PIECE)):
+            _refuse_larger(pieces.tell(), options.max_gb, "more, once decompressed")
+    raw = pieces.getvalue()
     if options.encoding:
         return raw.decode(options.encoding).removeprefix("\ufeff").encode()
-    # A few accents fit many encodings. Valid UTF-8 is no accident, and next likeliest is cp1252.
+    # A few accents fit many encodings. Valid UTF-8 or a byte-order mark is no accident. Next
+    # likeliest is cp1252, where accented capitals alone can score a chaos of 0.4.
     fits = from_bytes(raw, threshold=float("inf"), preemptive_behaviour=False)
-    match = min(
-        (fit for fit in fits if fit.chaos < 0.2 or "utf_8" in fit.could_be_from_charset),
-        key=lambda fit: [name not in fit.could_be_from_charset for name in ("utf_8", "cp1252")],
-        default=None,
+    ranked = (
+        [fit for fit in fits if fit.bom or "utf_8" in fit.could_be_from_charset]
+        or [fit for fit in fits if fit.chaos < 0.5 and "cp1252" in fit.could_be_from_charset]
+        or [fit for fit in fits if fit.chaos < 0.2]
     )
-    if match is None:
+    if not ranked:
         raise ValueError(
             f"data must be a text, Excel or Parquet file; got {path.name!r}, which is not text "
             "in any encoding that we can tell. If it is text, give encoding=."
         )
-    return str(match).encode()
+    return str(ranked[0]).encode()
 
 
 def _read_text(text: bytes, wanted: Wanted, sep: str | None) -> Table:
@@ -175,13 +180,35 @@ def _read_text(text: bytes, wanted: Wanted, sep: str | None) -> Table:
         rows.append(row)
         lines_read.append(reader.line_num)
     header, skipped = find_header(rows, wanted)
+    header = uncommented(header, rows[skipped:], wanted, sep)
     found = _locate(header, wanted)
     start = len("".join(lines[: lines_read[min(skipped, len(rows))]]).encode())
     body = _parse_even(text, start, sep, len(header), sorted(found.values()))
     if body is None:
         width = max([len(header), *map(len, rows[skipped:])])
         body = _parse_uneven(text, start, sep, width, len(header), skipped)
+        if "time" in found and text.find(b'"', start) >= 0:
+            _refuse_stray_quotes(text[start:], sep, len(header), found["time"], skipped)
     return _take(body, header, found, skipped)
+
+
+def _refuse_stray_quotes(text: bytes, sep: str, width: int, time: int, skipped: int) -> None:
+    """A quoted value may run over several lines, if it ends properly and none is an event."""
+    lines, copy = tee(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""))
+    reader, done = csv.reader(lines, delimiter=sep, skipinitialspace=True), 0
+    for row, _ in enumerate(reader, skipped + 1):
+        record, done = list(islice(copy, reader.line_num - done)), reader.line_num
+        if len(record) == 1:
+            continue
+        later = [line.split(sep) for line in record[1:]]
+        with suppress(csv.Error):
+            next(csv.reader(record, delimiter=sep, skipinitialspace=True, strict=True))
+            if not any(len(cells) == width and BARE_TIME.fullmatch(cells[time]) for cells in later):
+                continue
+        raise ValueError(
+            f"Each row must have its quotes closed; got {record[0].strip()[:80]!r} in row {row}, "
+            f"where a stray quote would swallow the next {len(later):,} line(s). Remove the quote."
+        )
 
 
 def _separator(lines: list[str], names: set[str]) -> str:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 import warnings
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from itertools import chain
 from numbers import Real
 from typing import Any
@@ -34,7 +34,14 @@ def factorise(column: pd.Series) -> Coded:
         coded = text.dictionary_encode()
         return coded.indices.fill_null(-1).to_numpy(), coded.dictionary.to_pylist()
     else:
-        codes, values = pd.factorize(column)
+        try:
+            codes, values = pd.factorize(column)
+        except (TypeError, NotImplementedError):
+            row, value = next(item for item in column.items() if not isinstance(item[1], Hashable))
+            raise TypeError(
+                f"Column {column.name!r} must hold one name in each row; got {value!r:.80} in row "
+                f"{row}. For an event with each name, use table.explode({column.name!r})."
+            ) from None
     return codes, values.tolist()
 
 

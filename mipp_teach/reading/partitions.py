@@ -79,7 +79,8 @@ def count_partitions(frame: Any, M: int | None, width: Any, window: Any) -> Hist
     counts = sums[0].compute()
     if np.prod(counts.shape) <= counts.sum():  # held as on one machine
         counts = storage.compact(counts.toarray())
-    return with_outside(Histogram(counts, edges, nodes, layers), events)
+    idle = binning.idle_days(times, edges) if window is None and M is None else (0, 0)
+    return with_outside(Histogram(counts, edges, nodes, layers, idle_days=idle), events)
 
 
 def _events(part: pd.DataFrame) -> Events:

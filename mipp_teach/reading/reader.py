@@ -11,11 +11,12 @@ import pandas as pd
 
 from ..events import Events
 from . import names
-from .columns import is_position
+from .columns import fold, is_position
 from .files import Options, Table, read_table
 from .times import Spelling, read_times
 
 ONLY_LAYER = "all"  # the layer's name, where there is no column of layers
+TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
 
 
 def read_events(
@@ -49,8 +50,9 @@ def read_events(
     tz : str, optional
         The time zone whose days you mean, such as "Europe/London". Times with an offset are
         converted to it, and those without are taken to be on its clock.
-    unit : {"s", "ms", "us", "ns", "excel"}, optional
-        Reads numbers as Unix times in this unit, or as a spreadsheet's serial dates.
+    unit : {"s", "ms", "us", "ns", "excel", "number"}, optional
+        Reads numbers as Unix times in this unit, or as a spreadsheet's serial dates. "number"
+        keeps them as numbers, even if they look like dates, as 202401 does.
     time_format : str, optional
         For dates in an unusual form, such as "%y%m%d %H.%M".
     decimal : {".", ","}, optional
@@ -86,6 +88,7 @@ def read_events(
     table = read_table(data, wanted, Options(sep, encoding, sheet, max_gb))
     events = to_events(table, spelling)
     report(len(events), reasons(events))
+    _refuse_totals(events, table)
     names.warn_of_look_alikes("nodes", events.nodes)
     names.warn_of_look_alikes("layers", events.layers)
     return events
@@ -117,6 +120,23 @@ def to_events(table: Table, spelling: Spelling) -> Events:
     (layer,), layers = names.drop_unused([layer[full]], layers)
     left_out = _left_out(table, empty, ~full)
     return Events(source, target, layer, time[full], nodes, layers, left_out=left_out)
+
+
+def _refuse_totals(events: Events, table: Table) -> None:
+    """A spreadsheet's last row may be its totals, under a name that no other row has."""
+    ends, layers = (events.nodes, events.source, events.target), (events.layers, events.layer)
+    for role, (labels, *columns) in {"source": ends, "target": ends, "layer": layers}.items():
+        last = getattr(events, role)[-1]
+        if fold(labels[last]).rstrip(":") not in TOTALS or len(events) == 1:
+            continue
+        if not any((column[:-1] == last).any() for column in columns):
+            column = table[role]
+            row = column.index[column.astype(str).str.contains(labels[last], regex=False)][-1]
+            raise ValueError(
+                f"Each row must be an event; got {labels[last]!r} in row {row} of column "
+                f"{column.name!r}, which looks like a row of totals. Delete it, or move it up "
+                "if it is an event."
+            )
 
 
 def _left_out(table: Table, empty: dict[str, Any], incomplete: np.ndarray) -> pd.DataFrame | None:

@@ -17,6 +17,7 @@ EXCEL_1970 = 25_569  # the serial date of 1 January 1970
 EMPTY = ["", "na", "n/a", "nan", "nat", "null"]  # as programs write a missing time
 NUMBER = r"[-+]?\d*(?:[.,' ]\d{3})*[.,]?\d*(?:[eE][-+]?\d+)?"
 COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
+COMPACT = "%Y%m%d%H%M%S"  # or its first 6, 8, 10 or 12 digits
 YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d$|{COMPACT_DATE}(?:$|T)"
 YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)($|[ T,].*)"
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
@@ -38,7 +39,7 @@ class Spelling:
     def __post_init__(self) -> None:
         arguments.one_of("dayfirst", self.dayfirst, [True, False, None])
         arguments.one_of("decimal", self.decimal, [".", ",", None])
-        arguments.one_of("unit", self.unit, [*MICROSECONDS, None])
+        arguments.one_of("unit", self.unit, [*MICROSECONDS, "number", None])
         try:
             pd.Timestamp(0, tz=self.tz)
         except (KeyError, TypeError, ValueError):
@@ -59,6 +60,9 @@ def read_times(column: pd.Series, spelling: Spelling) -> Any:
         times = column.dt.total_seconds().to_numpy()
     elif column.dtype.kind in "iuf" and not spelling.time_format:
         times = column.to_numpy(float, na_value=np.nan, copy=True)
+        if column.dtype in ("float32", "Float32"):  # 0.1 as it was typed, and not 0.10000000149
+            typed = pa.array(times.astype(np.float32)).cast(pa.string()).cast(pa.float64())
+            times = np.where(times == np.floor(times), times, typed)
     else:
         times = _from_text(column.astype(str), spelling)
     if isinstance(times, np.ndarray):
@@ -131,6 +135,7 @@ def _dates(text: pd.Series, typed: pd.Series, spelling: Spelling) -> pd.Datetime
     text = text.str.replace(r"(:\d\d),(\d)", r"\1.\2", regex=True)
     text = text.str.replace(r" ?(UTC|GMT)$", "Z", regex=True)
     if (year_last := text.str.match(YEAR_LAST).to_numpy()).any():
+        _refuse_half_converted(text, typed, year_last)
         dayfirst = _day_first(text[year_last], typed[year_last], spelling.dayfirst)
         text = text.str.replace(YEAR_LAST, r"\3/\2/\1\4" if dayfirst else r"\3/\1/\2\4", regex=True)
     if text.str.contains("[A-Za-z]{3}").any():
@@ -146,6 +151,20 @@ def _dates(text: pd.Series, typed: pd.Series, spelling: Spelling) -> pd.Datetime
     text = text.str.replace(r"(?i)( \d\d?:[\d:.]+) ?[ap]\.?m\.?", r"\1", regex=True)
     shift = (afternoon.astype(int) - midnight) * np.timedelta64(12, "h")
     return _convert(text, "ISO8601", typed, spelling) + shift
+
+
+def _refuse_half_converted(text: pd.Series, typed: pd.Series, year_last: np.ndarray) -> None:
+    """A spreadsheet that expects the other order swaps the days up to 12, and leaves the rest."""
+    converted = text[~year_last].str.extract(r"^\d{4}-(\d\d)-(\d\d)").dropna().astype(int)
+    month, day = converted[0], converted[1]
+    if (day > 12).any() or (day == month).all():
+        return
+    if text[year_last].str.match(r"(?:\d\d?[-/.])?(?:1[3-9]|[23]\d)[-/.]").all():
+        advice = (
+            "Only days above 12 are written like that, so a spreadsheet has probably swapped the "
+            "day and the month of the others. Read the original file, or import it as text."
+        )
+        _refuse(typed, year_last, "be written in one way", advice)
 
 
 def _numbered_months(text: pd.Series) -> pd.Series:
@@ -218,6 +237,8 @@ def _from_numbers(times: np.ndarray, column: pd.Series, spelling: Spelling) -> A
     """Numbers stay numbers, unless they count from 1970 or spell dates, as 20240131 does."""
     if (infinite := np.isinf(times)).any():
         _refuse(column, infinite, "be finite")
+    if spelling.unit == "number":
+        return times
     if spelling.unit:
         serial = spelling.unit == "excel"
         microseconds = (times - EXCEL_1970 * serial) * MICROSECONDS[spelling.unit]
@@ -225,13 +246,30 @@ def _from_numbers(times: np.ndarray, column: pd.Series, spelling: Spelling) -> A
             _refuse(column, far, f"lie within 285 years of 1970 with unit={spelling.unit!r}")
         microseconds = microseconds.round(-3 if serial else 0)  # as precise as a spreadsheet is
         return pd.DatetimeIndex(microseconds.astype("datetime64[us]"), tz=None if serial else "UTC")
-    low, high = np.fmin.reduce(times, initial=np.inf), np.fmax.reduce(times, initial=-np.inf)
-    for form, scale in ("%Y%m%d", 1), ("%Y%m%d%H%M%S", 1e6):
-        if 1900_00_00 * scale < low <= high < 2100_00_00 * scale and not (times % 1 > 0).any():
-            digits = pd.Series(times).astype("Int64").astype(str)
-            with suppress(ValueError):
-                return pd.DatetimeIndex(pd.to_datetime(digits.array, format=form))
-    return times
+    return _compact_dates(times, column)
+
+
+def _compact_dates(times: np.ndarray, column: pd.Series) -> Any:
+    """Dates if all the numbers spell one, and an error if most do. Otherwise the numbers."""
+    some = np.r_[times[:100], times[:: len(times) // 1000 + 1]]
+    some = some[~np.isnan(some)]
+    typical = f"{np.sort(some)[len(some) // 2]:.0f}" if len(some) else ""
+    size = len(typical)
+    if size not in (6, 8, 10, 12, 14) or typical[:2] not in ("19", "20") or (times % 1 > 0).any():
+        return times
+    codes, values = pd.factorize(times)
+    digits, form = pd.Series(values).map("{:.0f}".format), COMPACT[: size - 2]
+    digits = digits.where(digits.str.fullmatch(rf"(?:19|20)\d{{{size - 2}}}"))
+    dates = pd.DatetimeIndex(pd.to_datetime(digits.array, format=form, errors="coerce"))
+    dates = dates.take(codes, fill_value=np.nan)
+    filled = codes >= 0
+    bad = dates.isna() & filled
+    if 2 * bad.sum() > filled.sum():
+        return times
+    if bad.any():
+        advice = "Mend the value. If these are plain numbers, give unit='number'."
+        _refuse(column, bad, f"be a date in the form {form}, like the others", advice)
+    return dates
 
 
 def _in_zone(times: Any, column: pd.Series, tz: Any) -> pd.DatetimeIndex:
