@@ -79,9 +79,8 @@ class Histogram:
     def row_scale(self) -> np.ndarray:
         """What turns each row of counts into intensities, (M N,): M when the bins are equal."""
         shares = self.shares
-        return (np.full(self.M, float(self.M)) if np.ptp(shares) == 0 else 1 / shares).repeat(
-            self.N
-        )
+        scale = np.full(self.M, float(self.M)) if np.ptp(shares) == 0 else 1 / shares
+        return scale.repeat(self.N)
 
     def unfolded(self) -> Counts:
         """Λ̂ = M × counts, in events per window: time blocks down, layer blocks across.

@@ -156,6 +156,9 @@ def place_source(row, Y):
 mt.exercises.place_source.check(place_source)
 
 # %% [markdown]
+# In words: each source's position is the least-squares fit of its row of $\hat\Lambda$ on $\hat Y$. In the
+# same way, each target's is the fit of its column on $\hat X$.
+#
 # ## One SVD per bin invents movement
 #
 # Why stack the bins at all? We could embed each one alone, and play the results as a film. Let us try,

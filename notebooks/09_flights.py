@@ -24,6 +24,7 @@
 
 # %%
 import matplotlib.pyplot as plt
+import numpy as np  # noqa: F401 (for the exercises)
 import pandas as pd
 
 import mipp_teach as mt

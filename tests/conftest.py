@@ -1,7 +1,10 @@
+import os
+
 import matplotlib
 import pytest
 from hypothesis import settings
 
+os.environ["TQDM_DISABLE"] = "1"  # on a slow machine, a progress bar would be an unexpected output
 matplotlib.use("agg")
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")

@@ -34,3 +34,8 @@ def test_it_is_small_and_reads_well_with_no_kernel(name):
             assert not any("widget" in kind for kind in data)
             assert "image/png" in data or not data.get("text/plain", "").startswith("Explorer")
             assert "image/png" not in data or output.metadata["image/png"]["alt"]
+
+
+def test_numpy_is_imported_for_the_exercises(name):
+    source = (FOLDER / f"{name}.py").read_text(encoding="utf-8")
+    assert "mt.exercises" not in source or "import numpy as np" in source

@@ -37,7 +37,8 @@ class Exercise:
         return Note(f"**Solution.** {inspect.cleandoc(self.working)}\n\n{self._answer()}")
 
     def statement(self) -> str:
-        return f"**Exercise ({self.kind}): {self.title}.** {inspect.cleandoc(self.question)}"
+        title = self.title if self.title.endswith("?") else f"{self.title}."
+        return f"**Exercise ({self.kind}): {title}** {inspect.cleandoc(self.question)}"
 
     def _answer(self) -> str:
         raise NotImplementedError

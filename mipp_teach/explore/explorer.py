@@ -33,7 +33,7 @@ class Explorer:
     controls : dict of widgets
     setup : function (figure) -> axes
         Makes the axes, and all that does not change.
-    draw : function (axes, seed, **values of the controls) -> caption
+    draw : function (axes, seed, each control's value by its key) -> caption
         Adds the data to the axes. What it added the time before has been removed.
     size : (width, height), in inches
     button : str or None

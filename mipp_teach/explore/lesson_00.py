@@ -10,7 +10,7 @@ from .. import alignment, embedding, models
 from ..histograms import Histogram
 from ..model import Model
 from ..plots.embeddings import MEAN, TRUE, draw_cloud
-from ..plots.style import GREY, key
+from ..plots.style import GREY, key, legend_above
 from .explorer import Explorer, slider
 
 __all__ = ["recovery"]
@@ -31,8 +31,7 @@ def cloud_legend(figure: Figure) -> None:
         key("group mean", color="white", **MEAN),
         key("truth", **TRUE),
     ]
-    figure.legend(handles=keys, loc="upper center", ncols=3, borderaxespad=0)
-    figure.suptitle(" ")  # keeps a line free for the legend
+    legend_above(figure, keys)
 
 
 def hold_still(axes: Any, d: int) -> None:

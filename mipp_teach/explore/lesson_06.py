@@ -10,7 +10,7 @@ from .. import accuracy, alignment, embedding, models, theory
 from ..model import Model
 from ..plots.embeddings import draw_cloud
 from ..plots.studies import SIZE_NAMES, log_axes
-from ..plots.style import COLOURS, TRUTH, group_style, key
+from ..plots.style import COLOURS, TRUTH, group_style, key, legend_above
 from .explorer import Explorer, slider
 
 __all__ = ["rates", "recovery_map"]
@@ -32,10 +32,6 @@ def blocks(N: int, L: int, d: int) -> Model:
 @lru_cache(maxsize=1024)
 def _predicted(N: int, M: int, L: int, d: int) -> dict[str, float]:
     return theory.predicted_errors(blocks(N, L, d), M)
-
-
-def legend_above(figure: Figure, keys: list[Any]) -> None:
-    figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
 
 
 def rates() -> Explorer:

@@ -8,9 +8,8 @@ from matplotlib.figure import Figure
 from .. import embedding, theory
 from ..model import Model
 from ..numerics.curves import Waves
-from ..plots.style import COLOURS, GREY, TRUTH, group_style, key
+from ..plots.style import COLOURS, GREY, TRUTH, group_style, key, legend_above
 from .explorer import Explorer, dial, slider
-from .lesson_06 import legend_above
 
 __all__ = ["sinking"]
 

@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from .. import alignment, embedding, models, theory
 from ..error_bars.covariance import NoErrorBars
 from ..model import Model
-from ..plots.style import COLOURS, TRUTH, group_style, key
+from ..plots.style import COLOURS, TRUTH, group_style, key, legend_above
 from ..plots.uncertainty import ellipse_outline
 from .explorer import Explorer, slider
-from .lesson_06 import blocks, legend_above
+from .lesson_06 import blocks
 
 __all__ = ["coverage", "pile_up"]
 

@@ -94,7 +94,7 @@ class _SparseRows:
         self.weight = self.scale**2
 
     def gram(self, vectors: np.ndarray) -> np.ndarray:
-        if len(vectors) <= 2:  # SciPy has a quicker loop for a single vector
+        if len(vectors) <= 2 and self.matrix.nnz < 2 * SMALL:  # in the cache, singly is quicker
             return np.array([self.transpose @ imul(self.matrix @ v, self.weight) for v in vectors])
         return (self.transpose @ imul(self.matrix @ vectors.T, self.weight[:, None])).T
 

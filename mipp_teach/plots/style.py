@@ -79,6 +79,11 @@ def legend_beside(ax: Axes, handles: Any = None, **options: Any) -> None:
     ax.legend(handles=handles, loc="upper left", bbox_to_anchor=(1, 1), frameon=False, **options)
 
 
+def legend_above(figure: Any, handles: list[Any]) -> None:
+    """Put one row of legend above all the axes."""
+    figure.legend(handles=handles, loc="outside upper center", ncols=len(handles))
+
+
 def time_axis(ax: Axes, times: Any) -> None:
     """Label the horizontal axis for numeric or calendar times."""
     if not isinstance(times, pd.DatetimeIndex):

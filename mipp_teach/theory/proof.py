@@ -17,7 +17,7 @@ MOST_CELLS = 20_000_000  # the noise Λ̂ − Λ̄ is dense, whatever the counts
 
 
 def poisson_tail(mean: float, t: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """P(|count − mean| ≥ t) exactly, and Lemma 1's bound 2 exp(−t² / (2 (mean + t / 3))), t > 0."""
+    """`P(|count − mean| ≥ t)` exactly, and Lemma 1's 2 exp(−t² / (2 (mean + t / 3))), t > 0."""
     mean, distance = arguments.positive("mean", mean), np.asarray(t, dtype=float)
     arguments.positive("t", float(distance.min()))
     above = pdtrc(np.ceil(mean + distance) - 1, mean)
