@@ -50,7 +50,9 @@ def install(extras: str, offline: bool) -> None:
     if not installed:
         venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
     source = ["--no-index", "--find-links", WHEELS] if offline else []
-    run("-m", "pip", "install", *source, "--constraint", PINS, "--editable", f".{extras}")
+    run(
+        "-m", "pip", "install", "--quiet", *source, "--constraint", PINS, "--editable", f".{extras}"
+    )
     done.write_text(" ".join([*installed, ".", f".{extras}"]))
 
 

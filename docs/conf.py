@@ -12,6 +12,8 @@ include_patterns = ["README.md", "docs/*.md", "notebooks/*.ipynb", "mipp_teach/d
 exclude_patterns = [".venv", "build", "docs/_build"]
 html_theme = "sphinx_book_theme"
 html_theme_options = {"use_download_button": False}
+html_static_path = ["static"]
+html_css_files = ["formulas.css"]
 html_copy_source = False
 
 myst_enable_extensions = ["dollarmath"]
@@ -19,6 +21,7 @@ myst_dmath_double_inline = True
 myst_heading_anchors = 3
 myst_update_mathjax = False
 mathjax_path = "mathjax/MathJax.js?config=TeX-AMS-MML_HTMLorMML-full"
+mathjax2_config = {"HTML-CSS": {"availableFonts": [], "webFont": "STIX-Web", "imageFont": None}}
 nb_execution_mode = "off"  # the notebooks are committed with their outputs
 nb_render_markdown_format = "myst"
 nb_output_folder = "build/pictures"
@@ -27,7 +30,7 @@ default_role = "code"
 autodoc_typehints = "none"
 autodoc_member_order = "bysource"
 autodoc_default_options = {"members": True}
-napoleon_use_ivar = True
+napoleon_custom_sections = [("Attributes", "params_style")]
 
 
 def pass_on_alt_text(app: Any, page: str, source: list[str]) -> None:

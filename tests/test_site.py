@@ -25,6 +25,8 @@ def test_formulas_and_pictures_show(page, source):
     page.wait_for_function(
         "[...document.querySelectorAll('.math')].every(m => m.querySelector('.MathJax nobr'))"
     )
+    if page.locator(".MathJax").count():
+        assert page.evaluate("MathJax.OutputJax['HTML-CSS'].fontInUse") == "STIX-Web"
     assert page.locator(".merror, .noError, .MathJax_Error").count() == 0
     pictures = page.evaluate(
         "[...document.querySelectorAll('article img')].map(p => [p.naturalWidth, p.alt])"

@@ -10,14 +10,12 @@ from tqdm import tqdm
 
 from .. import arguments, thinning
 from ..arguments import Seed
-from ..bins import binning
-from ..bins.stamps import find_grid
 from ..embedding import check_dimension, duase
 from ..events import Events
 from ..histograms import Histogram, histogram
+from .candidates import coarse_stamps, default_sizes
 
 FEWEST_EVENTS = 20
-MOST_ROWS = 500_000  # of the unfolded matrix: choose_M tries no M with M N above this
 QUICK_EVENTS = 20_000_000  # a search may bin this many events in all before it looks to stop
 
 
@@ -140,9 +138,9 @@ def choose_M(
     whole = histogram(events, M=1, window=window)
     _refuse_too_few("events", whole.total)
     d = arguments.integer("d", d, high=whole.counts.shape[1], why="at most L N")
-    stamps = _coarse_stamps(events, whole, closed_end=window is None and events.window is None)
+    stamps = coarse_stamps(events, whole, closed_end=window is None and events.window is None)
     if candidates is None:
-        sizes, natural = _default_sizes(whole, stamps)
+        sizes, natural = default_sizes(whole, stamps)
     else:
         sizes = sorted({arguments.integer("candidates", M) for M in np.ravel(candidates).tolist()})
         natural = set(sizes)
@@ -279,35 +277,6 @@ def _choice(
     curve = pd.Series(excess, pd.Index(tried, name=name), name="excess held-out error")
     bend = None if values is None else elbow(values)
     return Choice(int(tried[_first_best(gains)]), curve, values, bend, tuple(notes))
-
-
-def _default_sizes(whole: Histogram, stamps: int) -> tuple[list[int], set[int]]:
-    """The values of M to try, and those among them that follow the calendar or the time stamps."""
-    most = max(4, min(whole.total, MOST_ROWS) // whole.N)
-    ladder = {first * 2**k for first in (1, 3, 5) for k in range(most.bit_length())}
-    natural: set[int] = set()
-    if stamps:
-        ladder, natural = {size for size in ladder if size < stamps}, _divisors(stamps)
-    elif isinstance(whole.edges, pd.DatetimeIndex):
-        days = round((whole.edges[-1] - whole.edges[0]) / pd.Timedelta("1D"))
-        if days >= 3:  # short bins that drift against the clock would show a false rhythm
-            ladder = {size for size in ladder if size <= days / 7}
-            parts = (2, 3, 4, 6, 8, 12, 24, 48, 96, 288)
-            natural |= {*_divisors(days), max(1, round(days / 7)), *(days * k for k in parts)}
-    return sorted(size for size in ladder | natural if size <= most), natural
-
-
-def _coarse_stamps(events: Events, whole: Histogram, *, closed_end: bool) -> int:
-    """How many stamps the window holds, if times are dates or numbers on a short grid. Else 0."""
-    span = whole.edges[0], whole.edges[-1]
-    grid = find_grid(events.time, span, (span[1] - span[0]) / 200)
-    if grid is None or (isinstance(grid.step, pd.Timedelta) and grid.step < pd.Timedelta("1D")):
-        return 0
-    return int(np.sum(binning.bin_of(grid.stamps, whole.edges, closed_end=closed_end) >= 0))
-
-
-def _divisors(number: int) -> set[int]:
-    return {k for k in range(1, number + 1) if number % k == 0}
 
 
 def _refuse_too_few(name: str, total: int) -> None:
