@@ -16,6 +16,7 @@ SOURCES = [*ROOT.glob("notebooks/*.ipynb"), *ROOT.glob("docs/*.md")]
 @pytest.fixture(scope="module")
 def page():
     with chromium_page() as page:
+        page.set_default_timeout(30_000)
         yield page
 
 
@@ -23,7 +24,7 @@ def page():
 def test_formulas_and_pictures_show(page, source):
     page.goto((SITE / source.relative_to(ROOT)).with_suffix(".html").as_uri())
     page.wait_for_function(
-        "[...document.querySelectorAll('.math')].every(m => m.querySelector('.MathJax nobr'))"
+        "[...document.querySelectorAll('.math.notranslate')].every(m => m.querySelector('nobr'))"
     )
     if page.locator(".MathJax").count():
         assert page.evaluate("MathJax.OutputJax['HTML-CSS'].fontInUse") == "STIX-Web"

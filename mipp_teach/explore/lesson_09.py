@@ -102,7 +102,7 @@ def flight_map() -> Explorer:
         },
         setup=setup,
         draw=draw,
-        size=(10, 5.4),
+        size=(10, 5.2),
         button="Real or simulated",
         play="day",
     )
