@@ -21,10 +21,13 @@ KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
 def by_lesson() -> dict[int, list[Exercise]]:
-    """Each lesson's exercises."""
+    """Each lesson's exercises, in the order of their module."""
     names = sorted(m.name for m in iter_modules(exercises.__path__) if m.name.startswith("lesson_"))
     modules = [import_module(f"{exercises.__name__}.{name}") for name in names]
-    return {int(m.__name__[-2:]): [getattr(m, name) for name in m.__all__] for m in modules}
+    return {
+        int(m.__name__[-2:]): [e for name, e in vars(m).items() if name in m.__all__]
+        for m in modules
+    }
 
 
 def write(kind: str, student: str, lessons: list[int] | None, folder: Path) -> Path:
