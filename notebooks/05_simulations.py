@@ -151,7 +151,7 @@ for N in 100, 200, 500:
 # %% [markdown]
 # Lay this table over Figure 1a. Above 1 the triangles trace clean loops. (They are a little narrower
 # than the circles, since one scale factor cannot undo a stretch.) Below 1 they grow ragged, and near
-# one half the loops are gone. Lesson 7 follows this slide in detail.
+# one half the loops have all but collapsed. Lesson 7 follows this slide in detail.
 #
 # ## Jumps do no harm outside their own bin
 #
@@ -198,7 +198,8 @@ mt.exercises.jump_bias.check(jump_bias)
 
 # %% [markdown]
 # **Predict:** for the stepped model, which will follow the truth more faithfully, 12 bins or 14? Choose
-# **stepped**, compare the two near $t = 3/4$, and press play to watch the groups travel. (The second
+# **stepped**, and the **invertible matrix**, so that the alignment does not narrow the loops.
+# Compare 12 and 14 near $t = 3/4$, and press play to watch the groups travel. (The second
 # estimator in the menu is the subject of lesson 11.)
 
 # %%
