@@ -41,7 +41,7 @@ def errors(fit: Embedding, model: Model) -> dict[str, float]:
     """
     X, Y = align(fit, model).X, align(fit, model, on="Y").Y
     shares = fit.histogram.shares
-    averages, paths, bins, bias_max, bias_rms = _truth(model.X, (0.0, *shares.cumsum()))
+    averages, paths, bins, bias_max, bias_rms = _truth(model.X, tuple(fit.histogram.unit_edges))
     variance_rms = root_mean_square((X - averages) * np.sqrt(shares * len(shares))[:, None, None])
     return {
         "X_max": two_to_infinity(X[bins] - paths),

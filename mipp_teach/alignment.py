@@ -57,7 +57,7 @@ def edges_in_model_time(fit: Embedding, model: Model) -> np.ndarray:
             f"fit must cover the model's whole window; got bins from {start:g} to {end:g}. "
             "Make its histogram with window=(0, 1)."
         )
-    return np.r_[0, fit.histogram.shares.cumsum()]
+    return fit.histogram.unit_edges
 
 
 def matching(estimate: np.ndarray, truth: np.ndarray, method: str = "invertible") -> np.ndarray:

@@ -76,6 +76,11 @@ class Histogram:
         return binning.shares(self.edges)
 
     @property
+    def unit_edges(self) -> np.ndarray:
+        """The edges with the window rescaled to run from 0 to 1, as in a model: (M + 1,)."""
+        return np.r_[0, self.shares.cumsum()]
+
+    @property
     def row_scale(self) -> np.ndarray:
         """What turns each row of counts into intensities, (M N,): M when the bins are equal."""
         shares = self.shares

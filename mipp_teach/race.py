@@ -23,7 +23,7 @@ def error(fit: Embedding, model: Model) -> float:
 
     The frame is the one that carries Y onto its estimate, so shrinking X gains nothing unearned.
     """
-    bins = np.searchsorted(fit.histogram.shares.cumsum(), TIMES)
+    bins = np.searchsorted(fit.histogram.unit_edges[1:], TIMES)
     return root_mean_square(align(fit, model, on="Y").X[bins] - model.X(TIMES))
 
 

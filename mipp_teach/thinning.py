@@ -114,7 +114,7 @@ def predicted(fit: Embedding, test: Histogram) -> tuple[np.ndarray, np.ndarray]:
             f"test must have the nodes, layers and window of the fit's\n{train}\nbut got a\n{test}"
         )
     # Cut the window at the edges of both, and add up the pieces of X within each bin of `test`.
-    ours, theirs = (np.r_[0, hist.shares.cumsum()[:-1]] for hist in (train, test))
+    ours, theirs = train.unit_edges[:-1], test.unit_edges[:-1]
     starts = np.union1d(ours, theirs)
     bins = tuple(np.searchsorted(edges, starts, side="right") - 1 for edges in (theirs, ours))
     overlap = sparse.csr_array((np.diff(starts, append=1), bins), shape=(test.M, train.M))

@@ -7,9 +7,9 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from mipp_teach import explore
+from mipp_teach.classroom.coursework import KERNEL
 
 WIDGETS = Path(__file__).parents[1] / "widgets"
-KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
 
 def explorer_names() -> list[str]:

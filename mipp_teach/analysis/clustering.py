@@ -48,7 +48,8 @@ def cluster(fit: Embedding, K: int, *, method: str = "kmeans", rng: Seed = 0) ->
     """
     arguments.instance("fit", fit, Embedding, "duase")
     arguments.one_of("method", method, METHODS)
-    nodes = fit.nodes if method == "paper" else fit.nodes[_active(fit)]
+    active = _active(fit)
+    nodes = fit.nodes if method == "paper" else fit.nodes[active]
     K = arguments.integer("K", K, high=len(nodes), why="at most the number of active nodes")
     if K == 1:
         labels = np.zeros(len(nodes), int)
@@ -59,10 +60,10 @@ def cluster(fit: Embedding, K: int, *, method: str = "kmeans", rng: Seed = 0) ->
         from sklearn.mixture import GaussianMixture
 
         if method == "kmeans":
-            points = _leading(directions(fit)[_active(fit)], 4 * fit.d + K)
+            points = _leading(directions(fit)[active], 4 * fit.d + K)
             model = KMeans(K, n_init=20, random_state=_seed(rng))
         else:
-            sides = [_unit_spread(_by_node(side)[_active(fit)]) for side in (fit.X, fit.Y)]
+            sides = [_unit_spread(_by_node(side)[active]) for side in (fit.X, fit.Y)]
             points = _leading(np.hstack(sides), K)
             model = GaussianMixture(K, n_init=5, random_state=_seed(rng))
         labels = model.fit_predict(points)

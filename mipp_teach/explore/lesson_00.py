@@ -18,10 +18,16 @@ __all__ = ["recovery"]
 RATE = 5.0  # events on an edge: few enough that the noise shows
 
 
+@lru_cache(maxsize=64)
+def blocks(N: int, L: int, d: int) -> Model:
+    """The random groups that several explorers share."""
+    return models.random_blocks(N, L, d, rate=RATE, rng=0)
+
+
 @lru_cache(maxsize=2)
 def simulated(N: int, M: int, L: int, d: int, seed: int) -> tuple[Model, Histogram]:
     """The groups' true positions depend on d alone, so they hold still as the sizes change."""
-    model = models.random_blocks(N, L, d, rate=RATE, rng=0)
+    model = blocks(N, L, d)
     return model, model.sample_histogram(M, rng=seed)
 
 
@@ -32,6 +38,12 @@ def cloud_legend(figure: Figure) -> None:
         key("truth", **TRUE),
     ]
     legend_above(figure, keys)
+
+
+def label_clouds(left: Any, right: Any) -> None:
+    left.set(title="Sources X, in every bin", xlabel="dimension 1", ylabel="dimension 2")
+    right.set(title="Targets Y, in layer 0", xlabel="dimension 1", ylabel="dimension 2")
+    cloud_legend(left.figure)
 
 
 def hold_still(axes: Any, d: int) -> None:
@@ -46,9 +58,7 @@ def recovery() -> Explorer:
 
     def setup(figure: Figure) -> Any:
         left, right = figure.subplots(1, 2)
-        left.set(title="Sources X, in every bin", xlabel="dimension 1", ylabel="dimension 2")
-        right.set(title="Targets Y, in layer 0", xlabel="dimension 1", ylabel="dimension 2")
-        cloud_legend(figure)
+        label_clouds(left, right)
         return left, right
 
     def draw(axes: Any, seed: int, N: int, M: int, L: int, d: int) -> str:

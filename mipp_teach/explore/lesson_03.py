@@ -11,7 +11,7 @@ from ..numerics.solver import product_svd
 from ..plots.data import draw_scree
 from ..plots.embeddings import draw_cloud
 from .explorer import Explorer, slider
-from .lesson_00 import cloud_legend, hold_still, simulated
+from .lesson_00 import hold_still, label_clouds, simulated
 
 __all__ = ["duase"]
 
@@ -32,9 +32,7 @@ def duase() -> Explorer:
         scree.set(yscale="log", xlim=(0.5, MOST + 0.5), ylim=(0.01, 1.3), xticks=range(1, MOST + 1))
         scree.set(title="Scree plot", xlabel="rank k", ylabel="singular value ÷ largest")
         scree.set_yticks([0.01, 0.1, 1], ["0.01", "0.1", "1"])
-        left.set(title="Sources X, in every bin", xlabel="dimension 1", ylabel="dimension 2")
-        right.set(title="Targets Y, in layer 0", xlabel="dimension 1", ylabel="dimension 2")
-        cloud_legend(figure)
+        label_clouds(left, right)
         return scree, left, right
 
     def draw(axes: Any, seed: int, N: int, M: int, L: int, true_d: int, d: int) -> str:

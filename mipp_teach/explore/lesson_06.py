@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .. import accuracy, alignment, embedding, models, theory
-from ..model import Model
 from ..plots.embeddings import draw_cloud
 from ..plots.studies import SIZE_NAMES, log_axes
 from ..plots.style import COLOURS, TRUTH, group_style, key, legend_above
 from .explorer import Explorer, slider
+from .lesson_00 import blocks
 
 __all__ = ["rates", "recovery_map"]
 
@@ -21,12 +21,6 @@ SIZES = {
     "L": [1, 2, 3, 4, 6],
 }
 ERRORS = {"variance_rms": "X against its bin averages", "Y_rms": "Y"}
-
-
-@lru_cache(maxsize=64)
-def blocks(N: int, L: int, d: int) -> Model:
-    """Groups with about five events on an edge: few enough for small networks to struggle."""
-    return models.random_blocks(N, L, d, rate=5, rng=0)
 
 
 @lru_cache(maxsize=1024)

@@ -12,7 +12,7 @@ from ..model import Model
 from ..plots.style import COLOURS, TRUTH, group_style, key, legend_above
 from ..plots.uncertainty import ellipse_outline
 from .explorer import Explorer, slider
-from .lesson_06 import blocks
+from .lesson_00 import blocks
 
 __all__ = ["coverage", "pile_up"]
 

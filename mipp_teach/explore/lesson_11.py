@@ -13,7 +13,7 @@ from ..embedding import Embedding, duase
 from ..error_bars.covariance import NoErrorBars
 from ..histograms import Histogram
 from ..model import Model
-from ..plots.style import COLOURS, TRUTH, key
+from ..plots.style import COLOURS, TRUTH, key, legend_above
 from ..pooled.estimator import pooled_duase
 from ..race import TIMES, duase_errors, error, own_bursts, reshaped
 from .explorer import Explorer, menu, slider
@@ -58,7 +58,7 @@ def race() -> Explorer:
             key("DUASE", color=PAPER, ls="-", marker="s"),
             key("pooled DUASE on 120 bins, with its 95% band", color=OURS, ls="-", lw=2),
         ]
-        figure.legend(handles=keys, loc="outside upper center", ncols=3)
+        legend_above(figure, keys)
         return path, errors
 
     def draw(axes: Any, seed: int, model: str, N: int, M: int, node: int) -> str:

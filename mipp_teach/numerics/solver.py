@@ -33,10 +33,15 @@ def truncated_svd(
         U, values, V = _tall_svd(matrix, d, row_scale, column_scale)
     else:
         V, values, U = _tall_svd(matrix.T, d, column_scale, row_scale)
-    signs = np.sign(V[np.abs(V).argmax(axis=0), np.arange(d)])
+    signs = signs_of_largest(V)
     U *= signs
     V *= signs
     return U, values * row_size * column_size, V
+
+
+def signs_of_largest(V: np.ndarray) -> np.ndarray:
+    """The sign of each column's largest entry. Every embedding makes these positive in Y."""
+    return np.sign(V[np.abs(V).argmax(axis=0), np.arange(V.shape[1])])
 
 
 def _at_most_one(scale: np.ndarray | None, length: int) -> tuple[np.ndarray, float]:

@@ -94,7 +94,7 @@ def bands(
         ax.fill_between(fit.edges, values - margin, values + margin, **look)
         keys += ax.step(fit.edges, values, where="post", color=colour, label=as_text(fit.nodes[i]))
     if model is not None:
-        truth = model.X.averages(np.r_[0, fit.histogram.shares.cumsum()])[steps][:, shown, dim]
+        truth = model.X.averages(fit.histogram.unit_edges)[steps][:, shown, dim]
         ax.step(fit.edges, truth, where="post", color=TRUTH, lw=1, ls="--")
         keys.append(key("truth", color=TRUTH, lw=1, ls="--"))
     time_axis(ax, fit.edges)

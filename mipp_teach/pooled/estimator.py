@@ -12,7 +12,7 @@ from scipy import sparse
 from ..embedding import Embedding, check_dimension
 from ..histograms import Histogram
 from ..numerics.products import borrowed_threads
-from ..numerics.solver import product_svd, truncated_svd
+from ..numerics.solver import product_svd, signs_of_largest, truncated_svd
 from . import weighted
 from .error_bars import PooledErrorBars
 from .sharing import denoise
@@ -184,5 +184,4 @@ def _balanced_frame(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarra
     squares, axes = np.linalg.eigh(X.T @ X)
     _, values, V = product_svd((axes * np.sqrt(np.maximum(squares, 0))).T, Y)
     values[values < 1e-7 * values[0]] = 0  # rounding error
-    signs = np.sign(V[np.abs(V).argmax(axis=0), np.arange(len(values))])
-    return np.linalg.lstsq(Y, V * signs * np.sqrt(values))[0], values
+    return np.linalg.lstsq(Y, V * signs_of_largest(V) * np.sqrt(values))[0], values

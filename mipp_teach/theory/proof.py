@@ -118,7 +118,7 @@ def _matrices(fit: Embedding, model: Model) -> tuple[np.ndarray, np.ndarray, tup
             f"fit must have at most {MOST_CELLS:,} cells, as the noise is formed in full; "
             f"got {cells:,}. Lower N, M or L."
         )
-    X = model.X.averages(np.r_[0, hist.shares.cumsum()]).reshape(-1, model.d)
+    X = model.X.averages(hist.unit_edges).reshape(-1, model.d)
     Y = model.Y.reshape(-1, model.d)
     return np.zeros(hist.counts.shape) + hist.unfolded(), X @ Y.T, product_svd(X, Y)
 

@@ -163,10 +163,8 @@ def studentised_residuals(
     """
     arguments.one_of("side", side, ("X", "Y"))
     fit = align(fit, model, on=side)
-    if side == "X":
-        errors = fit.X - model.X.averages(np.r_[0, fit.histogram.shares.cumsum()])
-    else:
-        errors = fit.Y - model.Y
+    truth = model.X.averages(fit.histogram.unit_edges) if side == "X" else model.Y
+    errors = getattr(fit, side) - truth
     if cov is None:
         cov = fit.cov_X() if side == "X" else fit.cov_Y()
     if np.shape(cov) != (*errors.shape, fit.d):
