@@ -24,7 +24,6 @@ mathjax_path = "mathjax/MathJax.js?config=TeX-AMS-MML_HTMLorMML-full"
 mathjax2_config = {"HTML-CSS": {"availableFonts": [], "webFont": "STIX-Web", "imageFont": None}}
 nb_execution_mode = "off"  # the notebooks are committed with their outputs
 nb_render_markdown_format = "myst"
-nb_output_folder = "build/pictures"
 
 default_role = "code"
 autodoc_typehints = "none"
