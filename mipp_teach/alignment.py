@@ -25,11 +25,10 @@ def align(fit: Embedding, model: Model, method: str = "invertible", *, on: str =
     on : "X" or "Y"
         The side that is matched to the truth. The other follows. "paper" uses both.
     """
-    arguments.instance("fit", fit, Embedding, "duase")
-    arguments.instance("model", model, Model, "Model or a function in mipp_teach.models")
+    edges = edges_in_model_time(fit, model)
     arguments.one_of("method", method, METHODS)
     arguments.one_of("on", on, ("X", "Y"))
-    X_true = model.X.averages(edges_in_model_time(fit, model))
+    X_true = model.X.averages(edges)
     X, Y, X_hat, Y_hat = (a.reshape(-1, model.d) for a in (X_true, model.Y, fit.X, fit.Y))
     try:
         if method == "paper":
@@ -45,12 +44,13 @@ def align(fit: Embedding, model: Model, method: str = "invertible", *, on: str =
         ) from None
 
 
-def edges_in_model_time(fit: Embedding, model: Model) -> np.ndarray:
+def edges_in_model_time(fit: Embedding, model: Model, *, any_d: bool = False) -> np.ndarray:
     """The fit's bin edges on (0, 1], after checking that it can be compared with this model."""
-    if fit.Y.shape != model.Y.shape:
-        raise ValueError(
-            f"fit must have the model's (L, N, d) = {model.Y.shape}; got {fit.Y.shape}."
-        )
+    arguments.instance("fit", fit, Embedding, "duase")
+    arguments.instance("model", model, Model, "Model or a function in mipp_teach.models")
+    names, sizes = ("(L, N)", 2) if any_d else ("(L, N, d)", 3)
+    if (got := fit.Y.shape[:sizes]) != (wanted := model.Y.shape[:sizes]):
+        raise ValueError(f"fit must have the model's {names} = {wanted}; got {got}.")
     start, end = fit.edges[0], fit.edges[-1]
     if isinstance(start, float) and start >= 0 and end <= 1 and end - start < 0.999:
         raise ValueError(

@@ -64,8 +64,26 @@ def test_bad_input_is_named():
         mt.align(mt.duase(MODEL.sample_histogram(1, rng=0), 2), MODEL)
 
 
-def test_part_of_the_window_is_not_compared_with_the_whole():
+COMPARISONS = {
+    "align": mt.align,
+    "errors": mt.studies.errors,
+    "coverage": mt.studies.coverage,
+    "race.error": mt.race.error,
+    "duase_errors": lambda fit, model: mt.race.duase_errors(fit.histogram, model, M=[3]),
+    "studentised_residuals": mt.theory.studentised_residuals,
+    "proof_steps": mt.theory.proof_steps,
+    "leave_one_out": lambda fit, model: mt.theory.leave_one_out(fit, model, 0),
+    "trajectories": mt.plots.trajectories,
+    "positions": mt.plots.positions,
+    "bands": lambda fit, model: mt.plots.bands(fit, model=model),
+}
+
+
+@pytest.mark.parametrize("compare", COMPARISONS.values(), ids=COMPARISONS)
+def test_a_fit_is_not_compared_with_the_wrong_truth(compare):
     model = mt.models.smooth_blocks(N=10)
     fit = mt.duase(mt.histogram(model.sample_events(rng=0), M=3, window=(0, 0.5)), 2)
     with pytest.raises(ValueError, match="whole window; got bins from 0 to 0.5"):
-        mt.align(fit, model)
+        compare(fit, model)
+    with pytest.raises(ValueError, match=r"the model's \(L, N"):
+        compare(FIT, mt.models.smooth_blocks(N=50))

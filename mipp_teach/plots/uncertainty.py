@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from .. import arguments
+from ..alignment import edges_in_model_time
 from ..embedding import Embedding
 from ..model import Model
 from ..theory import region_radius
@@ -85,6 +86,7 @@ def bands(
     """
     shown = _chosen(fit, nodes)
     dim = arguments.integer("dim", dim, low=0, high=fit.d - 1)
+    truth = None if model is None else model.X.averages(edges_in_model_time(fit, model))
     margins = region_radius(1, level) * np.sqrt(fit.cov_X()[:, shown, dim, dim])
     ax, keys = new_axes(ax, size=(9, 3.6)), []
     steps = np.r_[: len(fit.X), -1]  # the last value again, to reach the last edge
@@ -93,9 +95,8 @@ def bands(
         look: dict[str, Any] = {"step": "post", "color": colour, "alpha": 0.25, "lw": 0}
         ax.fill_between(fit.edges, values - margin, values + margin, **look)
         keys += ax.step(fit.edges, values, where="post", color=colour, label=as_text(fit.nodes[i]))
-    if model is not None:
-        truth = model.X.averages(fit.histogram.unit_edges)[steps][:, shown, dim]
-        ax.step(fit.edges, truth, where="post", color=TRUTH, lw=1, ls="--")
+    if truth is not None:
+        ax.step(fit.edges, truth[:, shown, dim][steps], where="post", color=TRUTH, lw=1, ls="--")
         keys.append(key("truth", color=TRUTH, lw=1, ls="--"))
     time_axis(ax, fit.edges)
     ax.set_ylabel(f"X, dimension {dim + 1}")

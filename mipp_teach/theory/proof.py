@@ -8,6 +8,7 @@ from scipy.special import pdtr, pdtrc
 
 from .. import arguments
 from ..accuracy import two_to_infinity
+from ..alignment import edges_in_model_time
 from ..embedding import Embedding
 from ..model import Model
 from ..numerics.curves import Waves
@@ -106,19 +107,13 @@ def counterexample(N: int) -> Model:
 
 def _matrices(fit: Embedding, model: Model) -> tuple[np.ndarray, np.ndarray, tuple]:
     """Λ̂ and Λ̄ as dense arrays, and the SVD of Λ̄."""
-    arguments.instance("fit", fit, Embedding, "duase")
-    arguments.instance("model", model, Model, "Model or a function in mipp_teach.models")
-    hist = fit.histogram
-    if (hist.L, hist.N) != (model.L, model.N):
-        raise ValueError(
-            f"fit must have the model's (L, N) = {model.L, model.N}; got {hist.L, hist.N}."
-        )
+    edges, hist = edges_in_model_time(fit, model, any_d=True), fit.histogram
     if (cells := hist.M * hist.L * hist.N**2) > MOST_CELLS:
         raise ValueError(
             f"fit must have at most {MOST_CELLS:,} cells, as the noise is formed in full; "
             f"got {cells:,}. Lower N, M or L."
         )
-    X = model.X.averages(hist.unit_edges).reshape(-1, model.d)
+    X = model.X.averages(edges).reshape(-1, model.d)
     Y = model.Y.reshape(-1, model.d)
     return np.zeros(hist.counts.shape) + hist.unfolded(), X @ Y.T, product_svd(X, Y)
 
