@@ -28,6 +28,18 @@ def test_poisson_events_pass(kind, seed):
     np.testing.assert_allclose(ratios, 1, atol=0.1)
 
 
+def test_undirected_events_raise_no_more_false_alarms():
+    """Three standard errors, in about 14 ratios a report, should fail some 4% of reports."""
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(150):
+        source, target, layer = rng.integers([8, 8, 6], size=(rng.poisson(1500), 3)).T
+        names = pd.RangeIndex(8), pd.RangeIndex(6)
+        events = mt.Events(source, target, layer, rng.random(len(layer)), *names).undirected()
+        problems = mt.check(mt.duase(mt.histogram(events, 3), 1), events).problems
+        alarms += bool({"dispersion", "burstiness"} & set(problems))
+    assert alarms <= 6
+
+
 def test_dispersion_allows_for_the_noise_that_a_small_fit_absorbs():
     hist = mt.models.random_curves(N=5, L=2, d=3, rate=9000, rng=0).sample_histogram(600, rng=0)
     report = mt.check(mt.duase(hist, 3))

@@ -11,7 +11,7 @@ import pandas as pd
 from .. import arguments
 from ..embedding import Embedding
 from ..events import Events
-from ..thinning import predicted, row_blocks, squared_residuals
+from ..thinning import is_undirected, predicted, row_blocks, squared_residuals
 from . import dispersion
 
 TOLERANCE = 1.25  # a ratio is remarked on once it is this far from 1, and by 3 standard errors
@@ -134,6 +134,10 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
     by_time = _table(rows.sum(axis=2), pd.Index(fit.edges[:-1], name="start"))
     misfit = float(rows[2].sum() / hist.total)
     misfit_error = np.sqrt(2 * (hist.counts.astype(float) ** 2).sum()) / hist.total
+    if is_undirected(hist):  # each event is there twice, which is half the evidence that it seems
+        misfit_error *= np.sqrt(2)
+        spread[:, 1] *= np.sqrt(2)
+        bursts[:, 1] *= np.sqrt(2)
     share, weight = _negatives(X, Y, hist.total)
 
     verdicts = {
