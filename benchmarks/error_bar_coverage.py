@@ -1,9 +1,10 @@
-"""Print the coverage tables of docs/error_bars.md and docs/paper.md. It takes two minutes.
+"""Print the coverage tables of docs/error_bars.md and docs/paper.md. It takes three minutes.
 
 python benchmarks/error_bar_coverage.py
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -81,8 +82,47 @@ def flights(d: int) -> None:
                 residuals = theory.studentise(rows - span @ (span.T @ rows), cov.reshape(-1, d, d))
                 busiest = np.argsort(-np.linalg.norm(span, axis=1))[: len(span) // 10]
                 shares[-1] += [theory.covered(residuals), theory.covered(residuals[busiest])]
-        cells = " | ".join(f"{100 * share:.1f}" for share in np.mean(shares, axis=0))
-        print(f"| {name} | {d} | {len(shares)} | {cells} |", flush=True)
+        cells = [f"{100 * share:.1f}" for share in np.mean(shares, axis=0)] if shares else "––––"
+        print(f"| {name} | {d} | {len(shares)} | {' | '.join(cells)} |", flush=True)
+
+
+def near_tie(mean: np.ndarray, d: int, gap: float) -> np.ndarray:
+    """Lower σ_d until it is `gap` standard errors above the next."""
+    U, values, Vt = np.linalg.svd(mean, full_matrices=False)
+    kept, left = (np.outer(U[:, k], Vt[k]) for k in (d - 1, d))
+    wanted = gap * np.sqrt(np.sum(mean * (kept - left) ** 2))
+    return np.maximum(mean - (values[d - 1] - values[d] - wanted) * kept, 0)
+
+
+def ties(name: str, model: mt.Model, M: int, d: int) -> None:
+    """The fits returned in 100 draws, and their least coverage over both sides and both frames."""
+    hist, rng, cells = model.sample_histogram(M, rng=0), np.random.default_rng(SEED), [name]
+    for gap in 0, 1, 2, 4, 8:
+        mean = near_tie(model.mean_unfolded(M) / M, d, gap)
+        U, values, Vt = np.linalg.svd(M * mean, full_matrices=False)
+        X, Y, shares = U[:, :d] * values[:d], Vt[:d].T, []
+        for _ in range(100):
+            fit = mt.duase(replace(hist, counts=rng.poisson(mean)), d)
+            x, y = fit.X.reshape(X.shape), fit.Y.reshape(Y.shape)
+            A, B = np.linalg.lstsq(X, x)[0], np.linalg.lstsq(Y, y)[0]
+            with suppress(NoErrorBars):
+                cov_X, cov_Y = (cov.reshape(-1, d, d) for cov in (fit.cov_X(), fit.cov_Y()))
+                for errors, cov in (
+                    (x - X @ A, cov_X),
+                    (y - Y @ B, cov_Y),
+                    (x - X @ np.linalg.pinv(B).T, cov_X),
+                    (y - Y @ np.linalg.pinv(A).T, cov_Y),
+                ):
+                    shares.append(theory.covered(theory.studentise(errors, cov)))
+        table = 100 * np.reshape(shares, (-1, 4))
+        cells.append(f"{len(table)}: {table.mean(axis=0).min():.0f}" if shares else "0")
+    print("|", " | ".join(cells), "|", flush=True)
+
+
+def islands(sizes: tuple[int, ...]) -> mt.Model:
+    """Groups that never meet, so that noise can swap two dimensions but not turn them."""
+    places = np.eye(len(sizes)).repeat(sizes, axis=0) * np.linspace(1, 3, sum(sizes))[:, None]
+    return mt.Model(lambda t: np.tile(places, (len(t), 1, 1)), [places, places / 2])
 
 
 if __name__ == "__main__":
@@ -105,3 +145,8 @@ if __name__ == "__main__":
     print("\n| mean | d | returned | X | X, busiest | Y | Y, busiest |")
     for d in 2, 5, 10:
         flights(d)
+    print("\n| model | tied | 1 | 2 | 4 | 8 |")
+    ties("`random_blocks` of rank 3, d = 2", models.random_blocks(60, d=3, rng=SEED), 6, 2)
+    ties("`random_curves` of rank 5, d = 3", models.random_curves(70, d=5, rng=SEED), 8, 3)
+    ties("`random_curves`, 2 events an edge", models.random_curves(90, d=3, rate=2, rng=SEED), 6, 2)
+    ties("two islands, d = 1", islands((35, 15)), 4, 1)

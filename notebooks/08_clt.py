@@ -270,6 +270,7 @@ plt.show()
 #
 # - An estimated position is nearly a least-squares fit, so its error is nearly normal, with a sandwich covariance.
 # - The printed Theorem 2 needs a factor $M$, and its two $Q$ exchanged. Coverage is how you check such a formula.
-# - `fit.cov_X()` and `fit.cov_Y()` need only the data. They refuse when a dimension is lost in the noise.
+# - `fit.cov_X()` and `fit.cov_Y()` need only the data. They refuse when a dimension is lost in the noise,
+#   or tied with one that $d$ leaves out.
 #
 # Next: [9. Flights](09_flights.ipynb) takes all this to real data.

@@ -1,6 +1,7 @@
 """Error bars from the data: a 95% region that is returned must cover 90% to 98%."""
 
 import tracemalloc
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -131,7 +132,62 @@ def test_silent_and_quiet_nodes_get_regions_that_are_not_too_small():
     assert np.reshape(hits, (-1, 10, 15)).mean(axis=(0, 2)).min() >= 0.9  # by tenths of size
 
 
-@pytest.mark.parametrize("d", [2, 5, 10])  # at 5, the next singular value is within 3%
+def three_groups(gap):
+    """Mean counts whose second singular value is `gap` standard errors above the third."""
+    groups = np.arange(30) % 3
+    second, third = np.array([1, -1, 0])[groups] / 2**0.5, np.array([1, 1, -2])[groups] / 6**0.5
+    step = gap * (2 * 12) ** 0.5 / (10 * 8**0.5)
+    block = 12 + (9 + step) * np.outer(second, second) + 9 * np.outer(third, third)
+    return np.tile(block, (4, 2, 1, 1))
+
+
+def two_islands(gap):
+    """Noise can swap these two dimensions, but not turn them. The small island is the noisier."""
+    block = np.zeros((60, 60))
+    block[:50, :50], block[50:, 50:] = 1 + gap * 6**0.5 / (50 * 30**0.5), 5
+    return np.tile(block, (30, 1, 1, 1))
+
+
+def hits_when_cut(mean, d, count):
+    """For each fit that gets regions, the shares of X and of Y inside, in the other's frame."""
+    M, L, N, _ = mean.shape
+    U, values, Vt = np.linalg.svd(M * mean.transpose(0, 2, 1, 3).reshape(M * N, L * N), False)
+    X, Y, rng = U[:, :d] * values[:d], Vt[:d].T, np.random.default_rng(0)
+    for _ in range(count):
+        fit = mt.duase(mt.Histogram.from_counts(rng.poisson(mean)), d)
+        x, y = fit.X.reshape(-1, d), fit.Y.reshape(-1, d)
+        with suppress(NoErrorBars):
+            yield [
+                inside(error, cov.reshape(-1, d, d)).mean()
+                for error, cov in (
+                    (x - X @ np.linalg.pinv(np.linalg.lstsq(Y, y)[0]).T, fit.cov_X()),
+                    (y - Y @ np.linalg.pinv(np.linalg.lstsq(X, x)[0]).T, fit.cov_Y()),
+                )
+            ]
+
+
+@pytest.mark.parametrize("means, d", [(three_groups, 2), (two_islands, 1)])
+def test_a_cut_through_a_tie_is_refused_and_one_beside_it_holds(means, d):
+    assert len(list(hits_when_cut(means(0), d, 40))) <= 5  # 2 are expected at most
+    assert np.mean(list(hits_when_cut(means(2), d, 40)), axis=0).min() >= 0.9
+    clear = list(hits_when_cut(means(6), d, 20))
+    assert len(clear) == 20 and np.mean(clear, axis=0).min() >= 0.9
+
+
+def test_the_refusal_of_a_tie_names_dimensions_that_work():
+    hist = mt.Histogram.from_counts(three_groups(0).round())
+    for method in "cov_X", "cov_Y":
+        with pytest.raises(NoErrorBars, match="value 2 is nearly tied.* d = 1 or d = 3,"):
+            getattr(mt.duase(hist, 2), method)()
+    assert all(np.isfinite(mt.duase(hist, d).cov_Y()).all() for d in (1, 3))
+
+
+def test_the_flights_have_regions_at_a_narrow_gap():
+    fit = mt.duase(mt.histogram(mt.datasets.us_flights(), width="1D"), 5)  # σ_6 is within 3%
+    assert np.all(fit.cov_Y().mean(axis=(0, 1)).diagonal() < np.mean(fit.Y**2, axis=(0, 1)) / 2)
+
+
+@pytest.mark.parametrize("d", [2, 6, 10])
 def test_two_halves_of_the_flights_agree_within_their_regions(d):
     hist = mt.histogram(mt.datasets.us_flights(), width="1D")
     halves = [mt.duase(half, d) for half in split(hist, held_out=0.5, rng=0)]

@@ -6,10 +6,12 @@ A row of X̂ is the least-squares fit of a row of Λ̂ on Ŷ, so its covariance 
 
 and likewise for Ŷ. That alone is too small for rows with few events, for dimensions near the
 noise, and when the d-th singular value is close to the next. Each case adds a term here.
+A dimension that is lost in the noise, or tied with one that was left out, is refused.
 """
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 
@@ -17,16 +19,15 @@ from ..histograms import Histogram
 from ..numerics.products import ScaledMatrix
 from ..numerics.solver import truncated_svd
 from .cell_sums import CellSums, pairs, symmetric
-from .noise import Noise, measure_noise
+from .mixing import Mixing
+from .noise import Noise, leverage, measure_noise
 from .noise_feedback import Feedback, feedback
 
 MOST_LOOP = 0.5  # with more feedback than this, regions no longer hold their level
 EDGE_MARGIN = 1.02  # as the edge of the noise is only estimated
-MOST_LEVERAGE = 0.9
 IMAGINARY_EVENTS = 1.25  # in each row, for each dimension
 KRYLOV_STEPS = 12
 NEXT_DIMENSIONS = 3  # how many dimensions past d may mix with those kept
-TURN_MARGIN = 2.0  # on an angle's standard deviation, as the gap it rests on is itself noisy
 
 
 class NoErrorBars(ValueError):
@@ -50,7 +51,7 @@ class Sandwich:
     def _covariance(self, side: str, other: str) -> np.ndarray:
         """Work with the errors in U or V, and scale by Σ^½ at the end."""
         gains = np.stack([dimension.gains[side] for dimension in self._feedback], axis=1)
-        own, d = self._vectors(side), len(self._values)
+        own, d, mixing = self._vectors(side), len(self._values), self._mixing
         cov = symmetric(self._filling(side, other), d)
         cov *= (gains / self._values)[:, :, None]
         cov *= (gains / self._values)[:, None, :]
@@ -63,7 +64,8 @@ class Sandwich:
         bias = np.where(np.abs(shrunk) > np.abs(distortion), shrunk, distortion)
         for k in range(d):
             cov[:, k] += bias[:, [k]] * bias
-        cov[:, range(d), range(d)] += self._mixing[side]
+        if mixing:
+            cov[:, range(d), range(d)] += mixing.squared_errors(d, side)
         cov *= np.sqrt(np.outer(self._values, self._values))
         return cov.reshape(-1, self.hist.N, d, d)
 
@@ -74,7 +76,7 @@ class Sandwich:
         scaled up, and backed by the Poisson variance of a slightly raised count. The leverages add
         up to d, so every row gains a few imaginary events, and a silent one still has a region.
         """
-        own, across = (self._leverage(name) for name in (side, other))
+        own, across = (leverage(self._vectors(name)) for name in (side, other))
         products = pairs(self._vectors(other))
         filling = self._sums.squared_residuals(products / (1 - across) ** 2, side) / (1 - own)
         burst = self._noise.dispersion  # events that come in bursts are imagined in bursts
@@ -84,7 +86,7 @@ class Sandwich:
 
     @cached_property
     def _noise(self) -> Noise:
-        return measure_noise(self._sums, [self._leverage(side) for side in "XY"])
+        return measure_noise(self._sums, [leverage(self._vectors(side)) for side in "XY"])
 
     @cached_property
     def _feedback(self) -> list[Feedback]:
@@ -97,7 +99,7 @@ class Sandwich:
         burst = (1 - 1 / dispersion) * self._values**2 * np.sum(U**4, axis=0) * np.sum(V**4, axis=0)
         lowered = self._values - np.sqrt(luck + 4 * burst)
         for clear, value in enumerate(lowered):
-            if self._stands_clear(value):
+            if self._loop(value) < MOST_LOOP:
                 continue
             raise NoErrorBars(
                 f"No error bars for d = {len(lowered)}: the singular value of dimension "
@@ -108,35 +110,33 @@ class Sandwich:
         return [feedback(rows, columns, value) for value in self._values]
 
     @cached_property
-    def _mixing(self) -> dict[str, np.ndarray]:
-        """The variance from each dimension turning towards those just past d, by side.
-
-        To first order u_k turns towards u_l by σ_l (σ_l e_lk + σ_k e_kl) / (σ_k (σ_k² − σ_l²)),
-        where e_lk = u_lᵀ (Λ̂ − Λ̄) v_k. For v_k the two e change places.
-        """
+    def _mixing(self) -> Mixing | None:
+        """The real dimensions just past d, if there are any. Refuses if d splits a tie."""
         d, hist = len(self._values), self.hist
         rank = min(d + NEXT_DIMENSIONS, *hist.counts.shape)
         # Turning towards mere noise is what the gains describe. A rough look often settles that.
-        if len(self._sums.Y) > 200 + d and not self._stands_clear(self._rough_next_value()):
-            return {"X": np.zeros(d), "Y": np.zeros(d)}
+        if len(self._sums.Y) > 200 + d and self._loop(self._rough_next_value()) >= 1:
+            return None
         U, values, V = truncated_svd(hist.counts, rank, row_scale=hist.row_scale)
-        real = [l for l in range(d, rank) if self._stands_clear(values[l])]
-        noise = self._noise.dispersion * (U**2).T @ self._sums.poisson_variances(V**2, "X")
-        kept, left = values[:d], values[real, None]
-        gaps = np.maximum(kept * (kept**2 - left**2), 1e-12 * kept**3)
-        lk, kl = noise[real, :d], noise[:d, real].T
-        mixing = {}
-        for side, vectors, first, second in ("X", U, lk, kl), ("Y", V, kl, lk):
-            angles = TURN_MARGIN * left * np.sqrt(left**2 * first + kept**2 * second) / gaps
-            turned = np.minimum(angles, 1) ** 2
-            # A turn adds the other dimension in proportion to the angle, and loses its square.
-            mixing[side] = vectors[:, real] ** 2 @ turned + vectors[:, :d] ** 2 * (turned**2).sum(0)
-        return mixing
+        loops = [self._loop(value) for value in values[d:]]
+        real, clear = (d + sum(loop < most for loop in loops) for most in (1, MOST_LOOP))
+        mixing = Mixing(U[:, :real], values[:real], V[:, :real], hist)
+        if not mixing.splits_a_tie(d):
+            return mixing
+        smaller, larger = range(d - 1, 0, -1), range(d + 1, min(clear + 1, d + NEXT_DIMENSIONS))
+        nearest = (next(filterfalse(mixing.splits_a_tie, ds), None) for ds in (smaller, larger))
+        remedy = " or ".join(f"d = {other}" for other in nearest if other) or "another d"
+        raise NoErrorBars(
+            f"No error bars for d = {d}: singular value {d} is nearly tied with a later one, so "
+            f"the data do not decide which dimension to keep. Fit again with {remedy}, to cut at "
+            "a gap."
+        )
 
-    def _stands_clear(self, value: float) -> bool:
+    def _loop(self, value: float) -> float:
+        """The feedback at a singular value, judged cautiously. It is 1 within the noise."""
         noise = self._noise
         value /= EDGE_MARGIN * np.sqrt(noise.echo)  # echoes can raise the edge by at most this
-        return value > 0 and feedback(noise.rows, noise.columns, value).loop < MOST_LOOP
+        return feedback(noise.rows, noise.columns, max(value, 0)).loop
 
     def _rough_next_value(self) -> float:
         """σ_(d+1), to about 1%. Among the close values of noise, exactness is slow."""
@@ -160,6 +160,3 @@ class Sandwich:
 
     def _vectors(self, side: str) -> np.ndarray:
         return getattr(self._sums, side) / np.sqrt(np.where(self._values, self._values, 1))
-
-    def _leverage(self, side: str) -> np.ndarray:
-        return np.minimum(np.sum(self._vectors(side) ** 2, axis=1, keepdims=True), MOST_LEVERAGE)

@@ -6,6 +6,8 @@ import numpy as np
 
 from .cell_sums import CellSums
 
+MOST_LEVERAGE = 0.9
+
 
 @dataclass(frozen=True, eq=False)
 class Noise:
@@ -27,8 +29,13 @@ class Noise:
     echo: float
 
 
+def leverage(vectors: np.ndarray) -> np.ndarray:
+    """The share of each row's noise that a fit on these orthonormal vectors absorbs: (rows, 1)."""
+    return np.minimum(np.einsum("ik,ik->i", vectors, vectors), MOST_LEVERAGE)[:, None]
+
+
 def measure_noise(sums: CellSums, leverages: list[np.ndarray]) -> Noise:
-    """`leverages` are those of the rows and of the columns: the share that the fit absorbs."""
+    """`leverages` are those of the rows and of the columns."""
     n, p = sums.hist.counts.shape
     squares, poisson = (
         [total(np.ones((p, 1)), "X")[:, 0], total(np.ones((n, 1)), "Y")[:, 0]]
@@ -36,8 +43,8 @@ def measure_noise(sums: CellSums, leverages: list[np.ndarray]) -> Noise:
     )
     lasting, echo = _memory(sums, max(squares[0].sum(), 1.0))
     rows, columns = (
-        np.maximum((1 - lasting) * seen / (1 - leverage.ravel()), least)
-        for seen, least, leverage in zip(squares, poisson, leverages, strict=True)
+        np.maximum((1 - lasting) * seen / (1 - absorbed.ravel()), least)
+        for seen, least, absorbed in zip(squares, poisson, leverages, strict=True)
     )
     return Noise(rows, columns, max(1.0, (1 - lasting) * squares[0].sum() / poisson[0].sum()), echo)
 
