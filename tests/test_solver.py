@@ -2,6 +2,7 @@
 
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from mipp_teach.numerics import products
+from mipp_teach.numerics import eigenvectors, products, solver
 from mipp_teach.numerics.solver import product_svd, truncated_svd
 
 seeds = st.integers(0, 2**32)
@@ -152,6 +153,52 @@ def test_single_precision_is_used_only_where_it_is_enough(level, d):
     check(counts + np.int32(level), d, row_scale=np.full(2400, 1e-30))
     counts[5, 7:9] = level
     check(counts, d)
+
+
+@contextmanager
+def as_if_huge():
+    """Send a small matrix down the path of a huge one: blocks of four, and float32."""
+    with pytest.MonkeyPatch.context() as patch:
+        for module, name in (eigenvectors, "LONG"), (solver, "LONG"), (solver, "SMALL"):
+            patch.setattr(module, name, 0)
+        yield
+
+
+@either_storage
+@settings(max_examples=40)
+@given(seeds, st.integers(1, 7), st.floats(-7, -1), st.integers(1, 8))
+def test_nearly_equal_communities_on_the_path_of_huge_matrices(store, seed, copies, log_gap, d):
+    rng = np.random.default_rng(seed)
+    community = rng.poisson(rng.gamma(2, size=(60, 1)) * rng.random(280 // copies))
+    counts = np.kron(np.eye(copies), community).astype(np.int32)
+    with as_if_huge():
+        check(store(counts), d, row_scale=np.repeat(1 + 10**log_gap * rng.random(copies), 60))
+
+
+@pytest.mark.parametrize("hubs", [3, 8, 300])
+def test_rounding_does_not_pile_up_at_hubs(hubs):
+    """Each row has one event, so Aᵀ A is diagonal, and each hub's entry is a sum of equal terms."""
+    rng, rows = np.random.default_rng(hubs), 600_000
+    targets = rng.choice(hubs, rows, p=rng.dirichlet(np.ones(hubs)))
+    counts = sparse.csr_array((np.ones(rows, np.int32), (np.arange(rows), targets)), (rows, 40_000))
+    degrees = np.bincount(targets)
+    _, values, V = truncated_svd(counts, 2)
+    np.testing.assert_allclose(values**2, np.sort(degrees)[:-3:-1], rtol=1e-5)
+    assert np.linalg.norm(np.delete(V, degrees.argsort()[-2:], axis=0)) < 1e-4
+
+
+@either_storage
+@settings(max_examples=15)
+@given(seeds, st.integers(1, 14), st.floats(-0.5, 1))
+def test_a_rough_answer_is_rough_only_in_the_noise(store, seed, d, log_rate):
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(10**log_rate * rng.gamma(1, size=(700, 3)) @ rng.random((3, 400)))
+    true = np.linalg.svd(counts, compute_uv=False)
+    U, values, V = truncated_svd(store(counts), d, rough=True)
+    np.testing.assert_allclose(values, true[:d], rtol=0.01)
+    clear = true[:d] > 1.2 * true[d]
+    np.testing.assert_allclose(values[clear], true[:d][clear], rtol=1e-5)
+    np.testing.assert_allclose(U.T @ counts @ V, np.diag(values), atol=1e-9 * true[0])
 
 
 def test_large_integer_matrices_of_low_rank_or_with_repeats():

@@ -10,9 +10,10 @@ from tqdm import tqdm
 
 from .. import arguments, thinning
 from ..arguments import Seed
-from ..embedding import check_dimension, duase
+from ..embedding import check_dimension
 from ..events import Events
 from ..histograms import Histogram, histogram
+from ..numerics.solver import truncated_svd
 from .candidates import coarse_stamps, default_sizes
 
 FEWEST_EVENTS = 20
@@ -30,7 +31,7 @@ class Choice:
         The held-out squared error, rescaled so that the best value has 0, and predicting no
         events at all would have 1.
     singular_values : array, or None for M
-        The leading ones of the whole histogram.
+        The leading ones of the whole histogram. Those lost in the noise are right to about 1%.
     elbow : int, or None for M
         Where the scree plot bends.
     notes : tuple of str
@@ -91,7 +92,7 @@ def choose_d(
             if best <= 0.7 * top or top == limit:
                 break
             top = limit if 3 * top > limit else 2 * top
-        values = duase(hist, top).singular_values
+        values = truncated_svd(hist.counts, top, row_scale=hist.row_scale, rough=True)[1]
     notes = []
     if best > 0.9 * top and top < min(hist.counts.shape):
         notes.append(
@@ -249,10 +250,9 @@ def _gains(train: Histogram, test: Histogram, d: int, held_out: float) -> np.nda
     """
     if train.total == 0:
         return np.zeros((2, d))
-    fit = duase(train, d)
-    X, Y = fit.X.reshape(-1, d), fit.Y.reshape(-1, d)
-    agreement = np.sum((test.counts @ Y) * X * test.row_scale[:, None], axis=0)
-    squares = fit.singular_values**2
+    U, values, V = truncated_svd(train.counts, d, row_scale=train.row_scale, rough=True)
+    agreement = values * np.einsum("i,ik,ik->k", test.row_scale, U, test.counts @ V)
+    squares = values**2
     return np.array([2 * agreement * (1 - held_out) / held_out - squares, squares]) / train.M
 
 

@@ -8,9 +8,10 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from copy import copy
+from functools import cache, reduce
 from itertools import pairwise
-from operator import imul
+from operator import iadd, imul
 from typing import Any
 
 import numpy as np
@@ -64,10 +65,16 @@ class ScaledMatrix:
             cuts[1:-1] = counts.indptr.searchsorted(np.arange(1, parts) * counts.nnz // parts)
         self.parts = list(self.map(lambda ends: kind(counts, row_scale, *ends), pairwise(cuts)))
 
-    def gram(self, vectors: np.ndarray, dtype: type = float) -> np.ndarray:
-        """Aᵀ A v for each v: from shape (k, columns) to the same. `dtype` is for dense counts."""
-        vectors = (vectors * self.column_scale).astype(dtype, copy=False)
-        return sum(self.map(lambda part: part.gram(vectors), self.parts)) * self.column_scale
+    def gram(self, vectors: np.ndarray) -> np.ndarray:
+        """Aᵀ A v for each v, in the vectors' own precision: from shape (k, columns) to the same."""
+        scale = self.column_scale.astype(vectors.dtype, copy=False)
+        vectors = vectors * scale
+        total = reduce(iadd, self.map(lambda part: part.gram(vectors), self.parts))
+        return np.multiply(total, scale, dtype=vectors.dtype, order="C")
+
+    def longest_sum(self) -> int:
+        """The most terms that a product adds up one by one."""
+        return max(self.map(lambda part: part.longest_sum(), self.parts))
 
     def whole_gram(self) -> np.ndarray:
         """Aᵀ A itself, for dense counts."""
@@ -76,7 +83,8 @@ class ScaledMatrix:
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         """A v for each v, as columns: from shape (k, columns) to (rows, k)."""
-        vectors, result = vectors * self.column_scale, np.zeros((self.shape[0], len(vectors)))
+        vectors = np.multiply(vectors, self.column_scale, dtype=vectors.dtype)
+        result = np.zeros((self.shape[0], len(vectors)))
         list(self.map(lambda part: part.times(vectors, result), self.parts))
         return result
 
@@ -89,17 +97,29 @@ class _SparseRows:
         lengths = np.diff(counts.indptr[start : stop + 1]).clip(max=2**16 - 1).astype(np.uint16)
         self.rows = start + lengths.argsort(kind="stable")[np.count_nonzero(lengths == 0) :]
         self.matrix = counts[self.rows]
-        self.matrix.data = self.matrix.data.astype(float, copy=False)
-        self.transpose, self.scale = self.matrix.T, scale[self.rows]
-        self.weight = self.scale**2
+        scales = scale[self.rows].repeat(np.diff(self.matrix.indptr))
+        self.matrix.data = imul(scales, self.matrix.data)
+        self.by_precision: dict[np.dtype, tuple[Counts, Counts]] = {}
+
+    def longest_sum(self) -> int:
+        in_rows, in_columns = np.diff(self.matrix.indptr), np.bincount(self.matrix.indices)
+        return int(max(in_rows.max(initial=0), in_columns.max(initial=0)))
 
     def gram(self, vectors: np.ndarray) -> np.ndarray:
-        if len(vectors) <= 2 and self.matrix.nnz < 2 * SMALL:  # in the cache, singly is quicker
-            return np.array([self.transpose @ imul(self.matrix @ v, self.weight) for v in vectors])
-        return (self.transpose @ imul(self.matrix @ vectors.T, self.weight[:, None])).T
+        matrix, transpose = self._in_precision(vectors.dtype)
+        if len(vectors) <= 2:  # SciPy too is quicker if it gets them singly
+            return np.array([transpose @ (matrix @ v) for v in vectors])
+        return (transpose @ (matrix @ vectors.T)).T
 
     def times(self, vectors: np.ndarray, result: np.ndarray) -> None:
-        result[self.rows] = imul(self.matrix @ vectors.T, self.scale[:, None])
+        result[self.rows] = self._in_precision(vectors.dtype)[0] @ vectors.T
+
+    def _in_precision(self, dtype: np.dtype) -> tuple[Counts, Counts]:
+        if dtype not in self.by_precision:
+            matrix = copy(self.matrix)  # shares the indices
+            matrix.data = matrix.data.astype(dtype, copy=False)
+            self.by_precision[dtype] = matrix, matrix.T
+        return self.by_precision[dtype]
 
 
 class _DenseRows:
@@ -109,6 +129,9 @@ class _DenseRows:
         self.small = counts.size < SMALL
         self.counts = counts.astype(float, copy=False) if self.small else counts
         self.scale, self.start, self.stop = scale, start, stop
+
+    def longest_sum(self) -> int:
+        return self.counts.shape[1] // 8  # BLAS keeps at least eight running totals
 
     def slabs(self, dtype: Any) -> Iterator[tuple[slice, np.ndarray]]:
         """A few rows at a time, as floats."""
@@ -125,14 +148,14 @@ class _DenseRows:
     def gram(self, vectors: np.ndarray) -> np.ndarray:
         total, weight = np.zeros(vectors.shape), (self.scale**2).astype(vectors.dtype)
         for rows, slab in self.slabs(vectors.dtype):
-            total += _each(_each(vectors, slab.T) * weight[rows], slab)
+            total += each_times(each_times(vectors, slab.T) * weight[rows], slab)
         return total
 
     def times(self, vectors: np.ndarray, result: np.ndarray) -> None:
-        for rows, slab in self.slabs(float):
-            result[rows] = (_each(vectors, slab.T) * self.scale[rows]).T
+        for rows, slab in self.slabs(vectors.dtype):
+            result[rows] = (each_times(vectors, slab.T) * self.scale[rows]).T
 
 
-def _each(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+def each_times(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """vectors @ matrix. BLAS is quicker with one or two vectors if it gets them singly."""
     return vectors @ matrix if len(vectors) > 2 else (vectors[:, None] @ matrix)[:, 0]

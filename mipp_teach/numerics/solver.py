@@ -1,13 +1,13 @@
 """The truncated singular value decomposition behind every embedding."""
 
-from functools import partial
-
 import numpy as np
 from scipy import sparse
 
-from .lanczos import in_single_precision, leading_eigenvectors
+from .eigenvectors import LONG, ROUGH, in_single_precision, leading_eigenvectors
 from .products import SMALL, ScaledMatrix, borrowed_threads
 from .storage import Counts
+
+SVD = tuple[np.ndarray, np.ndarray, np.ndarray]  # U, the singular values and V
 
 
 def truncated_svd(
@@ -16,12 +16,16 @@ def truncated_svd(
     *,
     row_scale: np.ndarray | None = None,
     column_scale: np.ndarray | None = None,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    rough: bool = False,
+) -> SVD:
     """U, the singular values and V of diag(row_scale) @ matrix @ diag(column_scale), to rank d.
 
     The values descend, and the largest entry of each column of V is positive. The values are
     right to 1e-5 and the rank-d fit to 1e-4, both relative, and far better for a small matrix.
     The same input always gives the same result.
+
+    Where d reaches into the noise, most of the time goes on sorting out its close values. `rough`
+    stops short of that: those values may be about 1% too low, and their vectors mixed up.
 
     >>> truncated_svd(np.array([[3, 0], [0, 4], [0, 0]]), 1)[1]
     array([4.])
@@ -30,9 +34,9 @@ def truncated_svd(
     row_scale, row_size = _at_most_one(row_scale, rows)
     column_scale, column_size = _at_most_one(column_scale, columns)
     if rows >= columns:
-        U, values, V = _tall_svd(matrix, d, row_scale, column_scale)
+        U, values, V = _tall_svd(matrix, d, row_scale, column_scale, rough)
     else:
-        V, values, U = _tall_svd(matrix.T, d, column_scale, row_scale)
+        V, values, U = _tall_svd(matrix.T, d, column_scale, row_scale, rough)
     signs = signs_of_largest(V)
     U *= signs
     V *= signs
@@ -52,34 +56,36 @@ def _at_most_one(scale: np.ndarray | None, length: int) -> tuple[np.ndarray, flo
 
 
 def _tall_svd(
-    matrix: Counts, d: int, row_scale: np.ndarray, column_scale: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    matrix: Counts, d: int, row_scale: np.ndarray, column_scale: np.ndarray, rough: bool
+) -> SVD:
     """V spans the leading eigenvectors of Aᵀ A, and then A V = U Σ gives the rest."""
     with borrowed_threads() as threaded_map:
         A = ScaledMatrix(matrix, row_scale, column_scale, threaded_map)
-        basis = _right_subspace(A, matrix, d)
-        U, values, turn = _thin_svd(A.times(basis))
+        basis, precision = _right_subspace(A, matrix, d, rough)
+        U, values, turn = _thin_svd(A.times(basis.astype(precision, copy=False)))
         return U[:, :d], values[:d], basis.T @ turn[:d].T
 
 
-def _right_subspace(A: ScaledMatrix, matrix: Counts, d: int) -> np.ndarray:
-    """Orthonormal rows whose span holds the d leading right singular vectors."""
+def _right_subspace(
+    A: ScaledMatrix, matrix: Counts, d: int, rough: bool
+) -> tuple[np.ndarray, type]:
+    """Orthonormal rows that span the d leading right singular vectors, and the precision needed."""
     n, dense = A.shape[1], not sparse.issparse(matrix)
-    tolerance = 1e-9 if matrix.size < 2**16 else 5e-5
+    tolerance = 1e-9 if matrix.size < 2**16 else ROUGH if rough else 8e-5
     if n <= 2 * d:
-        return np.eye(n)
+        return np.eye(n), float
     if dense and n <= 100 + 20 * d:  # so few columns that it is quickest to find every vector
         values, vectors = np.linalg.eigh(A.whole_gram())
         if values[-d] > 1e-6 * values[-1]:  # else rounding in Aᵀ A has blurred the last ones
-            return vectors.T[::-1][:d]
-    if dense and matrix.dtype == np.int32 and matrix.size >= SMALL and d <= 10:
-        quick = in_single_precision(partial(A.gram, dtype=np.float32), n, d, tolerance)
+            return vectors.T[::-1][:d], float
+    elif matrix.dtype == np.int32 and matrix.size >= SMALL and (dense or n > LONG):
+        quick = in_single_precision(A.gram, n, d, tolerance, A.longest_sum())
         if quick is not None:
-            return quick
-    return leading_eigenvectors(A.gram, n, d, tolerance)
+            return quick, np.float32
+    return leading_eigenvectors(A.gram, n, d, tolerance), float
 
 
-def _thin_svd(B: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _thin_svd(B: np.ndarray) -> SVD:
     """As np.linalg.svd, but through Bᵀ B where that loses little, which is far quicker."""
     _, squares, turn = np.linalg.svd(B.T @ B)
     if squares[-1] <= 1e-5 * squares[0]:
@@ -90,7 +96,7 @@ def _thin_svd(B: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return B, values, turn
 
 
-def product_svd(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def product_svd(X: np.ndarray, Y: np.ndarray) -> SVD:
     """U, the singular values and V of X Yᵀ, found without forming it."""
     (Q_x, R_x), (Q_y, R_y) = np.linalg.qr(X), np.linalg.qr(Y)
     left, values, right = np.linalg.svd(R_x @ R_y.T)

@@ -10,9 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
 from .. import arguments
-from ..embedding import Embedding, duase
+from ..embedding import Embedding, check_dimension
 from ..events import Events
 from ..histograms import Histogram
+from ..numerics.solver import truncated_svd
 from .style import COLOURS, GREY, as_text, key, legend_beside, new_axes, time_axis
 
 __all__ = ["raster", "scree", "unfolded"]
@@ -96,9 +97,10 @@ def scree(
     """
     hist, d = (data.histogram, d or data.d) if isinstance(data, Embedding) else (data, d)
     arguments.instance("data", hist, Histogram, "histogram")
+    check_dimension(hist, 1)
     count = min(max(arguments.integer("count", count), (d or 0) + 2), *hist.counts.shape)
     ax = new_axes(ax, size=(6, 3.6))
-    draw_scree(ax, duase(hist, count).singular_values, d)
+    draw_scree(ax, truncated_svd(hist.counts, count, row_scale=hist.row_scale, rough=True)[1], d)
     ax.set_title("How many dimensions stand above the rest?")
     return ax
 
