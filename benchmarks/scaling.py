@@ -1,4 +1,4 @@
-"""The public functions and plots whose work grows with the data, at a size and at ten times it."""
+"""The public functions and plots whose work grows with the data, at small and large sizes."""
 
 import argparse
 import io
@@ -15,63 +15,118 @@ import pyarrow.csv
 from timing import megabytes, peak_bytes, print_machine, print_table, seconds, timed
 
 import mipp_teach as mt
-from mipp_teach import plots, studies, theory
+from mipp_teach import plots, race, self_exciting, studies, theory, thinning
+from mipp_teach.numerics.curves import Curves, Waves
 
-L, D = 4, 3
-SIZES = {  # N, M and the number of events
-    "base": (200, 20, 200_000),
-    "10 × nodes": (2000, 20, 2_000_000),
-    "10 × bins": (200, 200, 2_000_000),
+SIZES: dict[str, dict[str, Any]] = {
+    "base": {"N": 200, "M": 20, "events": 200_000},
+    "10 × nodes": {"N": 2000, "M": 20, "events": 2_000_000},
+    "10 × bins": {"N": 200, "M": 200, "events": 2_000_000},
 }
+LARGE: dict[str, dict[str, Any]] = {
+    "20,000 nodes": {"N": 20_000, "M": 50, "L": 5, "events": 10_000_000},
+    "2,000 bins": {"N": 300, "M": 2000, "events": 5_000_000},
+    "50 layers": {"N": 1000, "M": 20, "L": 50, "d": 10, "events": 5_000_000},
+    "hubs": {"N": 5000, "M": 30, "d": 5, "events": 3_000_000, "hubs": True},
+}
+
+
+def with_hubs(model: mt.Model) -> mt.Model:
+    """The same waves and number of events, with the k-th node's degree scaled by 1 / k."""
+    sizes = 1 / np.arange(1, model.N + 1)[:, None]
+    sizes /= sizes.mean()
+    waves: Any = model.X
+    X = Waves(sizes * waves.level, sizes * waves.amplitude, waves.frequency, waves.phase)
+    scale = model.expected_events() / mt.Model(X, sizes * model.Y).expected_events()
+    return mt.Model(X, scale * sizes * model.Y)
+
+
+def reflected(model: mt.Model) -> mt.Model:
+    """The same intensities with one dimension reflected, so that positions have both signs."""
+    signs = np.r_[-1, np.ones(model.d - 1)]
+    waves: Any = model.X
+    X = Waves(signs * waves.level, signs * waves.amplitude, waves.frequency, waves.phase)
+    return mt.Model(X, signs * model.Y)
 
 
 class Network:
     """The inputs, all made before any clock starts."""
 
-    def __init__(self, N: int, M: int, events: int, folder: Path) -> None:
-        self.N, self.M, self.rate = N, M, events / (N * N * L)
-        self.model = mt.models.random_curves(N, L, D, rate=self.rate, rng=1)
+    def __init__(
+        self, folder: Path, N: int, M: int, events: int, L: int = 4, d: int = 3, hubs: bool = False
+    ) -> None:
+        self.N, self.M, self.L, self.d = N, M, L, d
+        self.model = mt.models.random_curves(N, L, d, rate=events / (N * N * L), rng=1)
+        if hubs:
+            self.model = with_hubs(self.model)
         self.own_model = mt.Model(lambda t: self.model.X(t), self.model.Y)
         self.events = self.model.sample_events(rng=1)
         self.table = self.events.to_frame()
         self.hist = mt.histogram(self.events, M)
-        self.fit, self.pooled = mt.duase(self.hist, D), mt.pooled_duase(self.hist, D)
+        self.fit, self.pooled = mt.duase(self.hist, d), mt.pooled_duase(self.hist, d)
         self.csv, self.out = folder / f"{N}-{M}.csv", folder / "out.csv"
         pyarrow.csv.write_csv(pyarrow.table(self.table), self.csv)
-        self.residuals = np.random.default_rng(1).normal(size=(M * N, D))
+        self.residuals = np.random.default_rng(1).normal(size=(M * N, d))
         self.values = pd.Series(np.arange(N, dtype=float))
         self.places = pd.DataFrame(self.residuals[:N, :2], columns=["longitude", "latitude"])
-        self.view: Any = None
+        self.view = pd.DataFrame(self.residuals[:N, :2], columns=["x", "y"])
+        self.rows = self.fit.to_frame()
         self.report = mt.check(self.fit, self.events)
 
 
 CALLS: dict[str, Callable[[Network], Any]] = {
-    "models.random_curves": lambda n: mt.models.random_curves(n.N, L, D, rng=1),
+    "models.random_curves": lambda n: mt.models.random_curves(n.N, n.L, n.d, rng=1),
+    "models.random_blocks": lambda n: mt.models.random_blocks(n.N, n.L, n.d, rng=1),
+    "models.smooth_blocks": lambda n: mt.models.smooth_blocks(n.N, n.L),
+    "race.own_bursts": lambda n: race.own_bursts(n.N, n.L, n.d, rng=1),
     "Model, from a function": lambda n: mt.Model(lambda t: n.model.X(t), n.model.Y),
+    "Model, with both signs": lambda n: reflected(n.model),
     "bin_averages, from a function": lambda n: n.own_model.bin_averages(n.M),
+    "bin_averages, with a jump": lambda n: Curves(
+        lambda t: n.model.X(t) * (1 + (t > 0.31234))[:, None, None], n.N, n.d
+    ).averages(n.hist.unit_edges),
     "sample_events": lambda n: n.model.sample_events(rng=2),
+    "self_exciting.sample_events": lambda n: self_exciting.sample_events(
+        n.model, excitation=0.5, delay=0.001, rng=2
+    ),
     "sample_histogram": lambda n: n.model.sample_histogram(n.M, rng=2),
     "read_events, DataFrame": lambda n: mt.read_events(n.table),
     "read_events, CSV": lambda n: mt.read_events(n.csv),
+    "events.to_frame": lambda n: n.events.to_frame(),
+    "events.active": lambda n: n.events.active(10),
+    "events.undirected": lambda n: n.events.undirected(),
     "histogram": lambda n: mt.histogram(n.events, n.M),
-    "duase": lambda n: mt.duase(n.hist, D),
+    "hist.merged": lambda n: n.hist.merged(2),
+    "duase": lambda n: mt.duase(n.hist, n.d),
     "duase, d = 20": lambda n: mt.duase(n.hist, 20),
-    "pooled_duase": lambda n: mt.pooled_duase(n.hist, D),
-    "cov_X and cov_Y": lambda n: covariances(mt.duase(n.hist, D)),
+    "pooled_duase": lambda n: mt.pooled_duase(n.hist, n.d),
+    "cov_X and cov_Y": lambda n: covariances(mt.duase(n.hist, n.d)),
     "cov_X and cov_Y, pooled": lambda n: covariances(n.pooled),
     "align": lambda n: mt.align(n.fit, n.model),
-    "write_table": lambda n: mt.write_table(n.fit.to_frame(), n.out),
+    "fit.to_frame": lambda n: n.fit.to_frame(),
+    "write_table": lambda n: mt.write_table(n.rows, n.out),
+    "write_table, 10,000 rows of Excel": lambda n: mt.write_table(
+        n.rows[:10_000], n.out.with_suffix(".xlsx")
+    ),
     "choose_d": lambda n: mt.choose_d(n.hist, rng=0, progress=False),
-    "choose_M": lambda n: mt.choose_M(n.events, D, rng=0, progress=False),
+    "choose_M": lambda n: mt.choose_M(n.events, n.d, rng=0, progress=False),
     "check": lambda n: mt.check(n.fit, n.events),
     "cluster": lambda n: mt.cluster(n.fit, 5, rng=0),
-    "tsne": lambda n: setattr(n, "view", mt.tsne(n.fit, rng=0)),
+    "cluster, mixture": lambda n: mt.cluster(n.fit, 5, method="mixture"),
+    "cluster, ward": lambda n: mt.cluster(n.fit, 5, method="ward"),
+    "cluster, paper": lambda n: mt.cluster(n.fit, 5, method="paper"),
+    "tsne": lambda n: mt.tsne(n.fit, rng=0),
     "unusual": lambda n: mt.unusual(n.fit),
     "layer_similarity": lambda n: mt.layer_similarity(n.fit),
+    "thinning.split": lambda n: thinning.split(n.hist, rng=0),
+    "thinning.squared_error": lambda n: thinning.squared_error(n.fit, n.hist),
+    "thinning.deviance": lambda n: thinning.deviance(n.fit, n.hist),
+    "race.error": lambda n: race.error(n.fit, n.model),
+    "race.duase_errors": lambda n: race.duase_errors(n.hist, n.model, M=[1, 2, 5, 10]),
     "studies.errors": lambda n: studies.errors(n.fit, n.model),
     "studies.coverage": lambda n: studies.coverage(n.fit, n.model),
     "studies.run, 4 fits": lambda n: studies.run(
-        lambda: n.model, N=n.N, M=n.M, L=L, d=D, replicates=4, rng=0, progress=False
+        lambda: n.model, N=n.N, M=n.M, L=n.L, d=n.d, replicates=4, rng=0, progress=False
     ),
     "theory.clt_covariances": lambda n: theory.clt_covariances(n.model, n.M),
     "theory.predicted_errors": lambda n: theory.predicted_errors(n.model, n.M),
@@ -85,6 +140,10 @@ CALLS: dict[str, Callable[[Network], Any]] = {
     "plots.unfolded": lambda n: plots.unfolded(n.hist),
     "plots.scree": lambda n: plots.scree(n.hist),
     "plots.trajectories": lambda n: plots.trajectories(n.fit),
+    "plots.trajectories, with the truth": lambda n: plots.trajectories(
+        mt.align(n.fit, n.model), n.model
+    ),
+    "plots.trajectories, in groups": lambda n: plots.trajectories(n.fit, groups=n.values % n.d),
     "plots.positions": lambda n: plots.positions(n.fit),
     "plots.activity": lambda n: plots.activity(n.fit),
     "plots.bands": lambda n: plots.bands(n.fit),
@@ -92,7 +151,7 @@ CALLS: dict[str, Callable[[Network], Any]] = {
     "plots.qq": lambda n: plots.qq(n.residuals),
     "plots.report": lambda n: plots.report(n.report),
     "plots.dendrogram": lambda n: plots.dendrogram(n.fit),
-    "plots.tsne": lambda n: plots.tsne(n.fit if n.view is None else n.view),
+    "plots.tsne": lambda n: plots.tsne(n.view),
     "plots.unusual": lambda n: plots.unusual(n.fit),
     "plots.layer_similarity": lambda n: plots.layer_similarity(n.fit),
     "plots.node_map": lambda n: plots.node_map(n.values, n.places),
@@ -122,6 +181,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("words", nargs="*", help="run only the calls whose names hold one of these")
     parser.add_argument("--memory", action="store_true", help="give peak memory in place of time")
+    parser.add_argument("--large", action="store_true", help="use four large and awkward networks")
     given = parser.parse_args()
     names = [name for name in CALLS if any(word in name for word in given.words or [""])]
     plt.switch_backend("agg")
@@ -129,9 +189,10 @@ def main() -> None:
         getattr(mt, name)
     print_machine()
     with tempfile.TemporaryDirectory() as folder:
-        networks = [Network(*size, Path(folder)) for size in SIZES.values()]
+        sizes = LARGE if given.large else SIZES
+        networks = [Network(Path(folder), **size) for size in sizes.values()]
         rows = ([name, *(measure(name, n, given.memory) for n in networks)] for name in names)
-        print_table(["call", *SIZES], rows)
+        print_table(["call", *sizes], rows)
 
 
 if __name__ == "__main__":
