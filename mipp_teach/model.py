@@ -10,7 +10,7 @@ from . import arguments
 from .arguments import Seed
 from .events import Events
 from .histograms import Histogram
-from .numerics import sampling
+from .numerics import positivity, sampling
 from .numerics.curves import Curves
 from .numerics.solver import product_svd
 
@@ -60,10 +60,11 @@ class Model:
         if self.groups is not None and self.groups.shape != (self.N,):
             raise ValueError(f"groups must have shape ({self.N},); got {self.groups.shape}.")
         self.name = name
-        sampling.refuse_negative_intensity(self.X, self.Y)
+        positivity.refuse_negative_intensity(self.X, self.Y)
 
-    def intensity(self, t: ArrayLike) -> np.ndarray:
+    def intensity(self, t: ArrayLike, *, max_gb: float = 4.0) -> np.ndarray:
         """λ_lij(t) = X_i(t) · Y_lj: shape (T, L, N, N), or (L, N, N) at a single time."""
+        self._refuse_too_many_rates(np.size(t), max_gb, "X(t)")
         return np.einsum("...id,ljd->...lij", self.X(t), self.Y)
 
     def bin_averages(self, M: int) -> np.ndarray:
@@ -71,8 +72,9 @@ class Model:
         M = arguments.integer("M", M)
         return self.X.averages(np.arange(M + 1) / M)
 
-    def mean_unfolded(self, M: int) -> np.ndarray:
+    def mean_unfolded(self, M: int, *, max_gb: float = 4.0) -> np.ndarray:
         """Λ̄ = X̃ Yᵀ, the mean of the unfolded histogram: a dense array (M N, L N)."""
+        self._refuse_too_many_rates(arguments.integer("M", M), max_gb, "bin_averages(M)")
         return self.bin_averages(M).reshape(-1, self.d) @ self.Y.reshape(-1, self.d).T
 
     def singular_values(self, M: int) -> np.ndarray:
@@ -96,6 +98,11 @@ class Model:
         M = arguments.integer("M", M)
         counts = sampling.bin_counts(self.X, self.Y, M, np.random.default_rng(rng), max_gb)
         return Histogram(counts, np.arange(M + 1) / M, pd.RangeIndex(self.N), pd.RangeIndex(self.L))
+
+    def _refuse_too_many_rates(self, times: int, max_gb: float, factor: str) -> None:
+        rates = times * self.L * self.N**2
+        remedy = f"Multiply only the rows that you need of {factor} and Y"
+        sampling.refuse_too_large(f"{rates:,} intensities", 8 * rates, max_gb, remedy)
 
     def __repr__(self) -> str:
         return (

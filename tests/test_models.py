@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from scipy.integrate import quad
 
 import mipp_teach as mt
 from mipp_teach.models import random_blocks, random_curves, smooth_blocks, stepped_blocks
+from mipp_teach.numerics import quadrature
+from mipp_teach.numerics.curves import Waves
 
 RANDOM = [random_blocks, random_curves]
 
@@ -106,3 +110,56 @@ def test_a_burst_just_wider_than_the_grid_is_found(offset):
     start, width = 0.25 + offset / 2048, 1.1 / 2048
     model = mt.Model(lambda t: ((t > start) & (t < start + width))[:, None, None], [[[1 / width]]])
     assert model.expected_events() == pytest.approx(1, rel=1e-4)
+
+
+@given(st.lists(st.floats(0, 1), min_size=1, max_size=4), st.integers(1, 600))
+def test_each_nodes_own_jump_is_averaged_exactly(jumps, M):
+    model = mt.Model(lambda t: 1.0 + (t[:, None] > jumps)[..., None], np.ones((1, len(jumps), 1)))
+    after = np.clip(np.arange(1, M + 1)[:, None] - M * np.array(jumps), 0, 1)
+    np.testing.assert_allclose(model.bin_averages(M)[..., 0], 1 + after, atol=1e-8)
+
+
+def test_a_jump_costs_looks_at_its_own_bin_alone():
+    looks = []
+
+    def X(t):
+        looks.append(len(t))
+        return (np.floor(1000 * t) + 500 * (t > 0.31234))[:, None, None]
+
+    model = mt.Model(X, [[[1]]])
+    looks.clear()
+    model.bin_averages(1000)
+    assert sum(looks) < 8 * 1000
+
+
+def test_a_function_that_has_no_steady_mean_is_refused(monkeypatch):
+    rng, Y = np.random.default_rng(0), np.ones((1, 3, 2))
+    with pytest.raises(ValueError, match="same positions on each call"):
+        mt.Model(lambda t: rng.random((len(t), 3, 2)), Y).bin_averages(2)
+    monkeypatch.setattr(quadrature, "MOST_HALVINGS", 1000)
+    with pytest.raises(ValueError, match="at most 1,000 halvings"):
+        mt.Model(lambda t: ones(t) * (t * 1e9 % 1)[:, None, None], Y).bin_averages(2)
+
+
+@given(st.integers(1, 6), st.booleans(), st.sampled_from([-1e-6, 1e-6]), st.integers(0, 99))
+def test_one_slightly_negative_edge_is_found_in_any_frame(d, flat, least, seed):
+    rng = np.random.default_rng(seed)
+    X, Y = rng.uniform(1, 2, (60, d)), rng.uniform(1, 2, (180, d))
+    if flat:
+        Y[:, -1] = Y[:, 0]
+    Y[:, 0] -= ((X @ Y.T - least) / X[:, :1]).min()  # now the least intensity is `least`
+    column = (X @ Y.T).min(axis=0).argmin()
+    turn = np.linalg.qr(rng.normal(size=(d, d)))[0] if d > 1 else -np.eye(1)
+    parts = Waves(X @ turn, 0, 0, 0), (Y @ turn).reshape(3, 60, d)
+    if least > 0:
+        assert mt.Model(*parts).intensity(0.5).min() == pytest.approx(least, rel=1e-3)
+    else:
+        with pytest.raises(ValueError, match=f"to node {column % 60} in layer {column // 60} has"):
+            mt.Model(*parts)
+
+
+def test_intensities_too_many_to_hold_are_refused():
+    model = smooth_blocks(20_000)
+    for call in lambda: model.intensity(0.5), lambda: model.mean_unfolded(10):
+        with pytest.raises(ValueError, match=r"intensities would need .* max_gb is 4"):
+            call()

@@ -1,11 +1,15 @@
 """Positions that move: the function X(t), with what binning and sampling need to know of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
+from tqdm import tqdm
 
 from .. import arguments
+from . import quadrature
+
+NUMBERS_AT_ONCE = 2**18  # in the positions asked of X in one call, so that they stay in the cache
 
 
 class Curves:
@@ -29,25 +33,29 @@ class Curves:
         arguments.finite("X(t)", positions)
         return positions.reshape(*np.shape(t), self.N, self.d)
 
+    @property
+    def times_at_once(self) -> int:
+        return 1 + NUMBERS_AT_ONCE // (self.N * self.d)
+
+    def batches(self, count: int, label: str | None = None) -> Iterator[slice]:
+        """Cut `count` times into short runs. With a label, slow work shows its progress."""
+        step = self.times_at_once
+        runs = [slice(first, first + step) for first in range(0, count, step)]
+        return iter(tqdm(runs, label, leave=False, delay=3) if label else runs)
+
     def of(self, nodes: np.ndarray, t: np.ndarray) -> np.ndarray:
         """The position of `nodes[k]` at time `t[k]`, for each k: shape (T, d)."""
-        pieces = np.array_split(np.arange(len(t)), 1 + len(t) * self.N * self.d // 2**20)
-        return np.concatenate([self(t[k])[np.arange(len(k)), nodes[k]] for k in pieces if len(k)])
+        runs = self.batches(len(t))
+        return np.concatenate([self(t[k])[np.arange(len(t[k])), nodes[k]] for k in runs])
 
     def averages(self, edges: np.ndarray) -> np.ndarray:
-        """The mean of X(t) between each pair of edges, by adaptive quadrature: (M, N, d)."""
-        from scipy.integrate import quad_vec
-
-        starts, widths = edges[:-1], np.diff(edges)
-        panels = int(np.ceil(widths.max() * self.steps / 8))  # 21 points each
-        return quad_vec(
-            lambda share: self(starts + share * widths),
-            0,
-            1,
-            points=np.arange(1, panels) / panels,
-            norm="max",
-            epsrel=1e-9,
-        )[0]
+        """The mean of X(t) between each pair of edges: (M, N, d)."""
+        if not np.allclose(self(0.5), self(0.5), atol=0):
+            raise ValueError(
+                "X must give the same positions on each call; got two at t = 0.5. "
+                "Draw any random numbers once, outside the function."
+            )
+        return quadrature.averages(self, edges, gap=1 / self.steps, at_once=self.times_at_once)
 
 
 class Waves(Curves):

@@ -17,28 +17,8 @@ MOST_CANDIDATES = 20_000_000  # in one slice or bin
 BYTES_PER_EVENT = 40  # at the peak of a draw
 
 
-def refuse_negative_intensity(X: Curves, Y: np.ndarray) -> None:
-    """Look for a negative X_i(t) · Y_lj on a grid of times, and name the first one found."""
-    N, d = Y.shape[1:]
-    targets, columns = np.unique(Y.reshape(-1, d), axis=0, return_index=True)
-    grid = np.arange(X.steps + 1) / X.steps
-    for times in np.array_split(grid, min(len(grid), 1 + len(grid) * N * d // 2**20)):
-        positions = X(times)
-        if positions.min() >= 0 and targets.min() >= 0:
-            continue
-        for t, sources in zip(times, positions, strict=True):
-            intensity = sources @ targets.T
-            i, k = np.unravel_index(intensity.argmin(), intensity.shape)
-            if intensity[i, k] < -1e-12 * np.abs(positions).max() * np.abs(targets).max():
-                layer, j = divmod(columns[k], N)
-                raise ValueError(
-                    f"X and Y must give no negative intensity; the edge from node {i} to node {j} "
-                    f"in layer {layer} has {intensity[i, k]:.3g} at time t = {t:.4g}."
-                )
-
-
 def refuse_too_many_events(expected: float, max_gb: float) -> None:
-    _refuse_too_large(
+    refuse_too_large(
         f"About {expected:,.0f} events",
         expected * BYTES_PER_EVENT,
         max_gb,
@@ -46,7 +26,7 @@ def refuse_too_many_events(expected: float, max_gb: float) -> None:
     )
 
 
-def _refuse_too_large(what: str, size: float, max_gb: float, remedy: str) -> None:
+def refuse_too_large(what: str, size: float, max_gb: float, remedy: str) -> None:
     if size > arguments.positive("max_gb", max_gb) * 1e9:
         raise ValueError(
             f"{what} would need {size / 1e9:,.2f} GB of memory, and max_gb is {max_gb:g}. "
@@ -134,7 +114,7 @@ def bin_counts(X: Curves, Y: np.ndarray, M: int, rng: np.random.Generator, max_g
     cells = M * N * L * N
     dense = expected > cells / 4
     size = (4 * cells if dense else 16 * expected) + 24 * M * N * d
-    _refuse_too_large(f"Counts for {cells:,} cells", size, max_gb, "Lower N, M or L")
+    refuse_too_large(f"Counts for {cells:,} cells", size, max_gb, "Lower N, M or L")
 
     means = X.averages(np.arange(M + 1) / M) / M  # times a row of Y, a cell's mean count
     if dense:
