@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from scipy import sparse
+from tqdm import tqdm
 
 from . import models
-from .accuracy import root_mean_square
 from .alignment import align
 from .arguments import Seed
 from .embedding import Embedding, duase
@@ -23,8 +24,23 @@ def error(fit: Embedding, model: Model) -> float:
 
     The frame is the one that carries Y onto its estimate, so shrinking X gains nothing unearned.
     """
-    bins = np.searchsorted(fit.histogram.unit_edges[1:], TIMES)
-    return root_mean_square(align(fit, model, on="Y").X[bins] - model.X(TIMES))
+    return _errors([fit], model)[0]
+
+
+def _errors(fits: Iterable[Embedding], model: Model) -> list[float]:
+    """The `error` of each fit, in one pass over the truth."""
+    estimates = [
+        (align(fit, model, on="Y").X, np.searchsorted(fit.histogram.unit_edges[1:], TIMES))
+        for fit in fits
+    ]
+    squares = np.zeros(len(estimates))
+    for run in model.X.batches(len(TIMES), "Measuring the error"):
+        truth = model.X(TIMES[run])
+        for k, (X, bins) in enumerate(estimates):
+            gaps = X[bins[run]]
+            gaps -= truth
+            squares[k] += np.vdot(gaps, gaps)
+    return np.sqrt(squares / (len(TIMES) * model.N)).tolist()
 
 
 def duase_errors(hist: Histogram, model: Model, *, M: Iterable[int] | None = None) -> pd.Series:
@@ -38,8 +54,9 @@ def duase_errors(hist: Histogram, model: Model, *, M: Iterable[int] | None = Non
     chosen = divisors if M is None else list(M)
     if not set(chosen) <= set(divisors):
         raise ValueError(f"M must hold divisors of the histogram's {hist.M} bins; got {chosen}.")
-    errors = [error(duase(hist.merged(hist.M // m), model.d), model) for m in chosen]
-    return pd.Series(errors, pd.Index(chosen, name="M"), name="error")
+    sizes = tqdm(chosen, "Fitting", unit="fit", leave=False, delay=3)
+    fits = (duase(hist.merged(hist.M // m), model.d) for m in sizes)
+    return pd.Series(_errors(fits, model), pd.Index(chosen, name="M"), name="error")
 
 
 def reshaped(base: Model, shape: Callable[[np.ndarray], ArrayLike], name: str) -> Model:
@@ -62,12 +79,14 @@ def own_bursts(
     rng = np.random.default_rng(rng)
     base = models.random_curves(N, L, d, rate=rate, rng=rng)
     centres, heights = rng.uniform(0, 1, (2, N, d)), rng.uniform(1, 3, (2, N, d))
-
-    def shape(t: np.ndarray) -> np.ndarray:
-        bumps = np.exp(-0.5 * ((t - centres[:, None]) / 0.015) ** 2)
-        return 1 + np.sum(heights[:, None] * bumps, axis=0)
-
-    return reshaped(base, shape, "Own bursts")
+    level, positions = base.bin_averages(1), np.empty((len(TIMES), base.N, base.d))
+    for run in base.X.batches(len(TIMES), "Making the bursts"):
+        distances = (TIMES[run, None, None, None] - centres) / 0.015
+        bumps = np.exp(
+            -0.5 * np.minimum(distances**2, 100)
+        )  # smaller values are slow, and add nothing
+        positions[run] = level * (1 + np.sum(heights * bumps, axis=1))
+    return Model(Table(positions), base.Y, name="Own bursts")
 
 
 class Table(Curves):
@@ -84,10 +103,10 @@ class Table(Curves):
         return self.positions[self._step(t), nodes]
 
     def averages(self, edges: np.ndarray) -> np.ndarray:
-        step = self._step(edges)
-        overshoot = (step + 1 - edges * self.steps)[:, None, None] * self.positions[step]
-        integrals = (self.positions.cumsum(axis=0)[step] - overshoot) / self.steps
-        return np.diff(integrals, axis=0) / np.diff(edges)[:, None, None]
+        ends = edges[:, None] * self.steps
+        overlap = np.diff(np.clip(ends - np.arange(self.steps), 0, 1), axis=0)  # (M, steps)
+        weights = sparse.csr_array(overlap / np.diff(ends, axis=0))
+        return (weights @ self.positions.reshape(self.steps, -1)).reshape(-1, self.N, self.d)
 
     def _step(self, t: ArrayLike) -> np.ndarray:
         return np.clip(np.ceil(np.asarray(t) * self.steps).astype(int) - 1, 0, self.steps - 1)
