@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from tqdm import tqdm
 
 from ..accuracy import two_to_infinity
 from ..model import Model
@@ -116,7 +117,7 @@ def _walk(X: Curves, grid: np.ndarray) -> Iterator[tuple[float, ...]]:
     """At each time: size, the three speeds over the last step, change of velocity, fullness."""
     before = X(0.0)
     old_basis, old_move = np.linalg.qr(before)[0], X(grid[1]) - before
-    for t in grid:
+    for t in tqdm(grid, "Inspecting X", leave=False, delay=3):
         now = X(t)
         basis, move = np.linalg.qr(now)[0], now - before
         turn = np.linalg.norm(old_basis - basis @ (basis.T @ old_basis), 2)  # ‖P(t) − P(s)‖
@@ -129,16 +130,19 @@ def _walk(X: Curves, grid: np.ndarray) -> Iterator[tuple[float, ...]]:
 
 def _jumps(X: Curves, grid: np.ndarray, jolt: np.ndarray, size: float) -> tuple[float, ...]:
     """Zoom in on the most sudden steps. Only across a jump does the distance stay."""
-    found = list(X.jump_times)
+    found, least = list(X.jump_times), 1e3 * TINY * size
     for k in np.argsort(-jolt)[:SUSPECTS]:
         times = grid[[max(k - 2, 0), k]]
         for _ in range(12):
             times = np.linspace(times[0], times[-1], 9)
             moves = np.diff(X(times), axis=0).reshape(8, -1)
-            oddest = np.abs(moves - np.median(moves, axis=0)).max(axis=1).argmax()
-            times = times[oddest : oddest + 2]
-        if np.abs(moves[oddest]).max() > 1e3 * TINY * size:
-            found.append(times[0])
+            oddness = np.abs(moves - np.median(moves, axis=0)).max(axis=1)
+            if oddness.max() < least / 2:  # a jump would stand out by more
+                break
+            times = times[oddness.argmax() :][:2]
+        else:
+            if np.abs(moves[oddness.argmax()]).max() > least:
+                found.append(times[0])
     return _distinct([t for t in found if 1e-9 < t < 1])
 
 
@@ -153,6 +157,8 @@ def _rank_drops(X: Curves, grid: np.ndarray, fullness: np.ndarray) -> tuple[floa
             values = _fullness(X(times))
             lowest, k = times[values.argmin()], values.argmin()
             times = times[max(k - 1, 0) : k + 2]
+            if values.min() > 100 * np.ptp(values):  # it has levelled out above zero
+                break
         if values.min() <= TINY * np.median(fullness) or _rank_is_short(X(lowest)):
             found.append(lowest)
     return _distinct(found)
