@@ -124,9 +124,18 @@ def predicted(fit: Embedding, test: Histogram) -> tuple[np.ndarray, np.ndarray]:
 
 def squared_residuals(counts: np.ndarray, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
     """The sum of squares of each row of counts − X Yᵀ, found without forming that matrix."""
-    counts = counts.astype(float)
-    squares = (counts * counts).sum(axis=1) + np.sum((X @ (Y.T @ Y) - 2 * (counts @ Y)) * X, axis=1)
+    squares = squared(counts) @ np.ones(len(Y))
+    squares += np.einsum("id,id->i", X @ (Y.T @ Y) - 2 * (counts @ Y), X)
     return np.maximum(squares, 0)  # an exact fit can round to just below zero
+
+
+def squared(counts: Counts) -> Counts:
+    """Each entry squared, in floats. SciPy's own power would first sort the indices."""
+    if not sparse.issparse(counts):
+        return np.square(counts, dtype=float)
+    squares = counts.copy()
+    squares.data = np.square(counts.data, dtype=float)
+    return squares
 
 
 def row_blocks(shape: tuple[int, int]) -> Iterator[np.ndarray]:

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
 from .. import arguments
 from ..embedding import Embedding
 from ..events import Events
-from ..thinning import is_undirected, predicted, row_blocks, squared_residuals
+from ..thinning import is_undirected, predicted, row_blocks, squared, squared_residuals
 from . import dispersion
 
 TOLERANCE = 1.25  # a ratio is remarked on once it is this far from 1, and by 3 standard errors
@@ -121,19 +122,22 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
         arguments.instance("events", events, Events, "read_events")
         if not (events.nodes.equals(fit.nodes) and events.layers.equals(fit.layers)):
             raise ValueError(f"events must have the nodes and layers of the fit; got {events}")
-        bursts = dispersion.burstiness(events, hist)
-    spread = dispersion.dispersion(fit)
-
     X, Y = predicted(fit, hist)
-    rows = _margins(hist.counts, X, Y).reshape(3, hist.M, hist.N)
-    columns = _margins(hist.counts.T, Y, X).reshape(3, hist.L, hist.N)
+    with tqdm(desc="checking", total=3, unit="check", leave=False, delay=3) as bar:
+        if events is not None:
+            bursts = dispersion.burstiness(events, hist)
+        bar.update()
+        spread = dispersion.dispersion(fit)
+        bar.update()
+        rows = _margins(hist.counts, X, Y).reshape(3, hist.M, hist.N)
+        columns = _margins(hist.counts.T, Y, X).reshape(3, hist.L, hist.N)
     nodes = fit.nodes.rename("node")
     by_source, by_target = _table(rows.sum(axis=1), nodes), _table(columns.sum(axis=1), nodes)
     by_layer = _table(columns.sum(axis=2), fit.layers.rename("layer"))
     by_layer = by_layer.assign(dispersion=spread[:-1, 0], burstiness=bursts[:-1, 0])
     by_time = _table(rows.sum(axis=2), pd.Index(fit.edges[:-1], name="start"))
     misfit = float(rows[2].sum() / hist.total)
-    misfit_error = np.sqrt(2 * (hist.counts.astype(float) ** 2).sum()) / hist.total
+    misfit_error = np.sqrt(2 * squared(hist.counts).sum()) / hist.total
     if is_undirected(hist):  # each event is there twice, which is half the evidence that it seems
         misfit_error *= np.sqrt(2)
         spread[:, 1] *= np.sqrt(2)

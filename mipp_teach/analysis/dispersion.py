@@ -9,7 +9,7 @@ from ..embedding import Embedding
 from ..events import Events
 from ..histograms import Histogram
 from ..numerics.storage import Counts
-from ..thinning import squared_residuals
+from ..thinning import squared, squared_residuals
 
 MOST_EVENTS = 1_000_000  # burstiness is measured on a sample of edges that has about this many
 
@@ -43,7 +43,7 @@ def _by_layer(counts: Counts, Y: np.ndarray, difference: sparse.csr_array) -> np
     columns = [
         squared_residuals(changes.T, Q, changes @ Q),
         v + np.sum((Q @ (Q.T @ (Q * v[:, None])) - 2 * v[:, None] * Q) * Q, axis=1),
-        uses**2 @ counts.astype(float) ** 2,
+        uses**2 @ squared(counts),
         v,
     ]
     found, expected, squares, variance = np.reshape(columns, (4, len(Y), -1)).sum(axis=2)
