@@ -134,3 +134,13 @@ def test_what_excel_cannot_hold_is_refused_before_anything_is_written(tmp_path):
 def test_numbered_nodes_are_not_taken_for_row_numbers(tmp_path):
     path = mt.write_table(pd.Series([0.5, 0.25], index=[31, 7]), tmp_path / "t.csv")
     assert pd.read_csv(path).to_numpy().tolist() == [[31, 0.5], [7, 0.25]]
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/London"])
+def test_a_long_csv_writes_every_time_in_one_format(tmp_path, zone):
+    start = pd.DatetimeIndex(["2021-03-28 00:00", "2021-03-28 06:00", None], tz=zone).repeat(60_000)
+    table = pd.DataFrame({"start": start, "row": np.arange(len(start))})
+    back = pd.read_csv(mt.write_table(table, tmp_path / "t.csv"))
+    assert back.row.equals(table.row) and back.start.isna().sum() == 60_000
+    assert back.start.dropna().unique().tolist() == [str(start[0]), str(start[60_000])]
+    assert list(pd.read_csv(mt.write_table(table[:0], tmp_path / "t.csv"))) == ["start", "row"]

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from tqdm import tqdm
 
 from .. import arguments
 
 EXCEL_ROWS, EXCEL_COLUMNS = 1_048_575, 16_384  # the rows are those under the header
+CELLS_AT_ONCE = 200_000
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -46,17 +48,21 @@ def _write_csv(table: pd.DataFrame, path: Path) -> None:
     for k, kind in enumerate(table.dtypes):
         if kind.kind == "O":
             table.isetitem(k, table.iloc[:, k].astype(object).map(as_text))
+        elif kind.kind in "mM":  # or pandas would choose a format anew every few thousand rows
+            times = table.iloc[:, k].astype("category").cat
+            table.isetitem(k, times.rename_categories(times.categories.astype(str)))
+    table, step = table.rename(columns=as_text), 1 + CELLS_AT_ONCE // max(1, table.shape[1])
     # The byte-order mark tells Excel that the file is UTF-8.
-    table.rename(columns=as_text).to_csv(
-        path, index=False, encoding="utf-8-sig", lineterminator="\r\n"
-    )
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        for first in tqdm(range(0, max(1, len(table)), step), "writing", unit="part", delay=2):
+            part = table.iloc[first : first + step]
+            part.to_csv(file, header=first == 0, index=False, lineterminator="\r\n")
 
 
 def _write_excel(table: pd.DataFrame, path: Path) -> None:
     from openpyxl import Workbook
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
     from openpyxl.utils import get_column_letter
-    from tqdm import tqdm
 
     if len(table) > EXCEL_ROWS or table.shape[1] > EXCEL_COLUMNS:
         raise ValueError(
