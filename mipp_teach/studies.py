@@ -35,6 +35,7 @@ __all__ = [
 
 SIZES = ["N", "M", "L", "d"]
 REPLICATES_PER_TASK = 5  # they share one model
+SLOW_CELLS = 50_000_000  # past this a task is one replicate, so that the progress bar moves
 CELLS_AT_ONCE = 100_000_000  # by default, in all the histograms being worked on: about 1 GB
 Sizes = int | Iterable[int]
 Measure = Callable[[Embedding, Model], Mapping[str, float]]
@@ -93,14 +94,12 @@ def run(
     numbers = range(arguments.integer("replicates", replicates))
     seed = int(np.random.default_rng(rng).integers(2**63))
     if n_jobs is None:
-        cells = max(N * N * M * L for N, M, L, _ in grid)
+        cells = max(map(_cells, grid))
         n_jobs = int(np.clip(CELLS_AT_ONCE // cells, 1, joblib.cpu_count()))
     tasks = [
-        joblib.delayed(_replicate)(
-            family, sizes, numbers[first : first + REPLICATES_PER_TASK], estimator, measure, seed
-        )
+        joblib.delayed(_replicate)(family, sizes, some, estimator, measure, seed)
         for sizes in grid
-        for first in numbers[::REPLICATES_PER_TASK]
+        for some in _batches(numbers, sizes)
     ]
     rows: list[dict[str, float]] = []
     bar = tqdm(total=len(grid) * len(numbers), unit="fit", delay=2, disable=not progress)
@@ -117,6 +116,16 @@ def _values(name: str, given: Any) -> list[int]:
     if not values:
         raise ValueError(f"{name} must hold at least one value; got none.")
     return list(dict.fromkeys(values))
+
+
+def _cells(sizes: tuple[int, ...]) -> int:
+    N, M, L, _ = sizes
+    return M * N * L * N
+
+
+def _batches(numbers: range, sizes: tuple[int, ...]) -> list[range]:
+    step = 1 if _cells(sizes) > SLOW_CELLS else REPLICATES_PER_TASK
+    return [numbers[first : first + step] for first in numbers[::step]]
 
 
 def _replicate(
