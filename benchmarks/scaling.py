@@ -115,7 +115,9 @@ CALLS: dict[str, Callable[[Network], Any]] = {
     "cluster, mixture": lambda n: mt.cluster(n.fit, 5, method="mixture"),
     "cluster, ward": lambda n: mt.cluster(n.fit, 5, method="ward"),
     "cluster, paper": lambda n: mt.cluster(n.fit, 5, method="paper"),
-    "tsne": lambda n: mt.tsne(n.fit, rng=0),
+    "tsne, of at most 5,000 nodes": lambda n: mt.tsne(
+        n.fit, nodes=n.fit.nodes[:5000], rng=0, progress=False
+    ),
     "unusual": lambda n: mt.unusual(n.fit),
     "layer_similarity": lambda n: mt.layer_similarity(n.fit),
     "thinning.split": lambda n: thinning.split(n.hist, rng=0),

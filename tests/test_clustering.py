@@ -86,14 +86,27 @@ def test_tsne_keeps_neighbours_and_repeats():
     pd.testing.assert_frame_equal(view, mt.tsne(fit))
 
 
+def test_only_a_large_view_reports_its_progress_and_a_huge_one_is_refused(capsys, monkeypatch):
+    fit = GAPS()
+    quiet = mt.tsne(fit)
+    monkeypatch.setattr(clustering, "QUICK_VIEW", 5)
+    mt.tsne(fit, progress=False)
+    assert capsys.readouterr().out == ""
+    pd.testing.assert_frame_equal(mt.tsne(fit), quiet)
+    assert "Iteration 50" in capsys.readouterr().out
+    monkeypatch.setattr(clustering, "MOST_IN_VIEW", 10)
+    with pytest.raises(ValueError, match="from 3 to 10; got 11"):
+        mt.tsne(fit)
+
+
 def test_twenty_thousand_nodes_need_no_dense_matrix():
     hist, groups = hubs_and_spokes([5000] * 4, 400_000, 10, seed=0)
     fit = mt.duase(hist, 4)
     assert adjusted_rand_score(groups, mt.cluster(fit, 4)) > 0.9
     assert mt.check(fit).dispersion == pytest.approx(1, abs=0.05)
     assert len(mt.unusual(fit)) == 10
-    for slow in mt.tsne, mt.plots.dendrogram, lambda fit: mt.cluster(fit, 4, method="paper"):
-        with pytest.raises(ValueError, match="to 5,000 nodes"):
+    for slow in mt.plots.dendrogram, lambda fit: mt.cluster(fit, 4, method="paper"):
+        with pytest.raises(ValueError, match="to 10,000; got"):
             slow(fit)
     assert len(clustering.tree(fit, nodes=range(50)).nodes) == 50
 

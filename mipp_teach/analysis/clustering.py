@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.ndimage import uniform_filter1d
+from scipy.spatial.distance import cdist
+from tqdm import tqdm
 
 from .. import arguments
 from ..arguments import Seed
@@ -14,7 +16,9 @@ from ..embedding import Embedding
 from ..numerics.solver import truncated_svd
 
 METHODS = ("kmeans", "ward", "mixture", "paper")
-MOST_NODES = 5_000  # for a tree, which holds all N² / 2 distances, and for t-SNE
+MOST_IN_TREE = 10_000  # nodes: a tree holds all their distances twice, which is then 0.8 GB
+MOST_IN_VIEW = 50_000  # nodes: t-SNE then takes minutes
+QUICK_VIEW = 1_000  # nodes: t-SNE of more takes over a few seconds
 CUSHION = 5.0  # events added to a total before dividing by its root, so that noise is not blown up
 EVENTS_PER_BIN = 20  # that `directions` wants from the average node
 
@@ -32,7 +36,7 @@ def cluster(fit: Embedding, K: int, *, method: str = "kmeans", rng: Seed = 0) ->
         the same points. "mixture" fits Gaussians, each with its own covariance, to the leading
         principal components of the trajectories and the target positions: it suits groups of
         nodes that share a position. "paper" is the recipe of section 5: average linkage on
-        `smoothed` trajectories. The two trees take at most 5,000 nodes.
+        `smoothed` trajectories. The two trees take at most 10,000 nodes.
     rng : seed
         For the starting points of "kmeans" and "mixture". Fixed by default.
 
@@ -131,10 +135,12 @@ def tree(fit: Embedding, *, method: str = "ward", nodes: Any = None) -> Tree:
     """The hierarchy that `cluster` cuts, for "ward" or "paper". `nodes` names a subset."""
     arguments.instance("fit", fit, Embedding, "duase")
     arguments.one_of("method", method, ("ward", "paper"))
-    rows = _chosen(fit, nodes, _active(fit) | (method == "paper"), fewest=2)
-    if method == "paper":
-        return Tree(hierarchy.linkage(smoothed(fit)[rows], "average"), fit.nodes[rows], method)
-    return Tree(hierarchy.linkage(directions(fit)[rows], "ward"), fit.nodes[rows], method)
+    rows = _chosen(fit, nodes, _active(fit) | (method == "paper"), 2, MOST_IN_TREE)
+    points = (smoothed if method == "paper" else directions)(fit)[rows]
+    firsts = tqdm(range(len(points)), "measuring distances", unit="node", leave=False, delay=3)
+    distances = np.concatenate([cdist(points[[k]], points[k + 1 :])[0] for k in firsts])
+    linkage = hierarchy.linkage(distances, "average" if method == "paper" else "ward")
+    return Tree(linkage, fit.nodes[rows], method)
 
 
 def tsne(
@@ -145,6 +151,7 @@ def tsne(
     nodes: Any = None,
     perplexity: float = 30.0,
     rng: Seed = 0,
+    progress: bool = True,
 ) -> pd.DataFrame:
     """A flat view in which near neighbours stay near: the columns x and y, indexed by node.
 
@@ -158,9 +165,11 @@ def tsne(
     of : "positions" or "directions"
         The fit's own positions, as in the paper, or the points that `cluster` groups by default.
     nodes : names, optional
-        At most 5,000. By default, those with an event (in that layer, as a target).
+        At most 50,000. By default, those with an event (in that layer, as a target).
     perplexity : float
         Roughly how many neighbours count. It is lowered to a third of the nodes, if need be.
+    progress : bool
+        Whether a view of over 1,000 nodes prints a line after every 50 of its 1,000 iterations.
     """
     from sklearn.manifold import TSNE
 
@@ -168,18 +177,20 @@ def tsne(
     arguments.one_of("of", of, ("positions", "directions") if layer is None else ("positions",))
     perplexity = arguments.positive("perplexity", perplexity)
     if layer is None:
-        rows = _chosen(fit, nodes, _active(fit), fewest=3)
+        rows = _chosen(fit, nodes, _active(fit), 3, MOST_IN_VIEW)
         points = _by_node(fit.X) if of == "positions" else directions(fit)
     else:
         l = arguments.position("layer", layer, fit.layers)
         received = fit.histogram.counts.sum(axis=0).reshape(fit.Y.shape[:2])
-        rows, points = _chosen(fit, nodes, received[l] > 0, fewest=3), fit.Y[l]
+        rows, points = _chosen(fit, nodes, received[l] > 0, 3, MOST_IN_VIEW), fit.Y[l]
     points = _unit_spread(points[rows])
     view = np.zeros((len(rows), 2))
     if points.any():
         start = "pca" if points.shape[1] > 1 else "random"
         near = min(perplexity, len(rows) / 3)
-        view = TSNE(perplexity=near, init=start, random_state=_seed(rng)).fit_transform(points)
+        verbose = 2 if progress and len(rows) > QUICK_VIEW else 0
+        model = TSNE(perplexity=near, init=start, random_state=_seed(rng), verbose=verbose)
+        view = model.fit_transform(points)
     return pd.DataFrame(view.astype(float), fit.nodes[rows].rename("node"), ["x", "y"])
 
 
@@ -189,15 +200,15 @@ def _active(fit: Embedding) -> np.ndarray:
     return np.r_[counts.sum(axis=0), counts.sum(axis=1)].reshape(-1, N).any(axis=0)
 
 
-def _chosen(fit: Embedding, nodes: Any, default: np.ndarray, fewest: int) -> np.ndarray:
+def _chosen(fit: Embedding, nodes: Any, default: np.ndarray, fewest: int, most: int) -> np.ndarray:
     """The positions of the nodes named, or else of those that `default` marks."""
     rows = np.flatnonzero(default)
     if nodes is not None:
         rows = np.array([arguments.position("nodes", node, fit.nodes) for node in nodes])
-    if not fewest <= len(rows) <= MOST_NODES:
+    if not fewest <= len(rows) <= most:
         raise ValueError(
-            f"A tree or a t-SNE view takes from {fewest} to {MOST_NODES:,} nodes; got "
-            f"{len(rows):,}. Name others with nodes=, or cluster with method='kmeans'."
+            f"nodes must number from {fewest} to {most:,}; got {len(rows):,}. "
+            "Name others with nodes=, or cluster with method='kmeans', which has no limit."
         )
     return rows
 
