@@ -11,6 +11,7 @@ from mipp_teach import race, self_exciting
 from mipp_teach.pooled import weighted
 from mipp_teach.pooled.shrinkage import shrink, spikes
 from mipp_teach.pooled.smoothing import Series, in_cosines, in_steps
+from mipp_teach.pooled.windows import running_totals
 
 
 def test_shrinkage_comes_close_to_the_bayes_rule_that_knows_the_prior():
@@ -38,13 +39,31 @@ def test_spikes_recover_a_planted_signal():
     assert cosine == pytest.approx([(Vt[0] @ v) ** 2, 0], abs=0.05)
 
 
-@given(st.integers(2, 70), st.sampled_from([in_steps, in_cosines]))
-def test_a_signal_far_above_the_noise_passes_unchanged_on_any_bins(M, smoother):
+@given(st.integers(1, 200))
+def test_running_totals_are_cumulative_sums(M):
+    rows = np.random.default_rng(M).integers(-9, 9, (M, 2, 3))
+    np.testing.assert_array_equal(running_totals(rows), np.insert(rows.cumsum(axis=0), 0, 0, 0))
+
+
+def test_a_spike_of_one_bin_survives_in_any_dimension():
+    M, rng = 256, np.random.default_rng(0)
+    truth = np.zeros((M, 5, 20))
+    truth[rng.integers(M, size=20), 3, np.arange(20)] = 12  # in standard errors of a bin
+    values = (truth + rng.normal(size=truth.shape)) * M**0.5
+    shares = np.full((M, 1, 1), 1 / M)
+    parts = values - values.mean(axis=0), shares + 0 * values, np.zeros((5, 20)), shares
+    mean = in_steps(Series(*(part.astype(np.float32) for part in parts))).mean / M**0.5
+    assert mean[truth > 0].mean() > 9  # the long windows alone would spread it over four bins
+    assert mean[:, [0, 1, 2, 4]].std() < 0.1
+
+
+@given(st.integers(2, 70), st.integers(1, 4), st.sampled_from([in_steps, in_cosines]))
+def test_a_signal_far_above_the_noise_passes_unchanged_on_any_bins(M, d, smoother):
     rng = np.random.default_rng(M)
     shares = rng.dirichlet(np.full(M, 5))[:, None, None]
-    values = rng.normal(0, 1e4, (M, 2, 5))
+    values = rng.normal(0, 1e4, (M, d, 5))
     values -= np.sum(values * shares, axis=0)
-    parts = values, np.broadcast_to(shares, values.shape), np.zeros((2, 5)), shares
+    parts = values, np.broadcast_to(shares, values.shape), np.zeros((d, 5)), shares
     mean, variance = smoother(Series(*(part.astype(np.float32) for part in parts)))
     np.testing.assert_allclose(mean, values, atol=50)
     if smoother is in_steps:  # nothing is smoothed, so this is the variance of a centred bin

@@ -21,8 +21,8 @@ class PooledErrorBars:
     variance, root : arrays (M, c, N) and (N, c, d)
         The posterior variance of each node's c denoised curves, and what a unit of each would
         add to X if the counts were Poisson.
-    influence : array (M N, d)
-        What an event in each row adds to its target's Y.
+    X, row_weight, inverse : arrays (M N, d), (M N,) and (d, d)
+        An event in row r adds `row_weight[r] * X[r] @ inverse` to its target's Y: its influence.
     dispersion : float
         The variance of counts in long bins, over their Poisson variance.
     clear : int
@@ -33,7 +33,9 @@ class PooledErrorBars:
     cov_mean: np.ndarray
     variance: np.ndarray
     root: np.ndarray
-    influence: np.ndarray
+    X: np.ndarray
+    row_weight: np.ndarray
+    inverse: np.ndarray
     dispersion: float
     clear: int
 
@@ -48,12 +50,13 @@ class PooledErrorBars:
     def cov_Y(self) -> np.ndarray:
         """Y is a sum over events of their influence g, so its covariance is the sum of g gᵀ."""
         self._refuse_if_lost()
-        hist, d = self.hist, self.influence.shape[1]
-        covariance = weighted.poisson_covariance(hist.counts.T, self.influence, hist.total)
+        hist, d = self.hist, len(self.inverse)
+        influence = self.X @ self.inverse * self.row_weight[:, None]
+        covariance = weighted.poisson_covariance(hist.counts.T, influence, hist.total)
         return self.dispersion * covariance.reshape(hist.L, hist.N, d, d)
 
     def _refuse_if_lost(self) -> None:
-        clear, d = self.clear, self.influence.shape[1]
+        clear, d = self.clear, len(self.inverse)
         if clear < d:
             raise NoErrorBars(
                 f"No error bars for d = {d}: dimension {clear + 1} does not stand "

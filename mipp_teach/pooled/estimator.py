@@ -7,7 +7,6 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from ..embedding import Embedding, check_dimension
 from ..histograms import Histogram
@@ -52,7 +51,7 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
     """
     d = check_dimension(hist, d)
     coarse = hist.merged(-(-hist.M // COARSE_BINS))
-    whole = hist.merged(hist.M) if sparse.issparse(hist.counts) else coarse.merged(coarse.M)
+    whole = coarse.merged(coarse.M)
     Y, clear = _first_Y([coarse, whole, hist], d, whole.counts.sum(axis=0))
     with borrowed_threads() as threaded_map:
         return _refine(hist, coarse, whole, Y, clear, threaded_map)
@@ -108,20 +107,24 @@ def _refine(
     root = root @ np.eye(moving, d)
     X = np.einsum("mai,iab->mib", movement, root.astype(movement.dtype), optimize=True)
     X = np.add(X, mean, order="C").reshape(-1, d)
-    Y, influence = _regress(hist, X, Y)
+    row_weight = weighted.weights(X @ Y.sum(axis=0))
+    Y, inverse = _regress(hist, X, row_weight)
 
     to_Y, values = _balanced_frame(X, Y)
     to_X = np.linalg.pinv(to_Y).T
+    X, Y = X @ to_X, Y @ to_Y
     bars = PooledErrorBars(
         hist,
         cov_mean=to_X.T @ cov_mean @ to_X,
         variance=variance,
         root=root @ to_X / np.sqrt(in_a_bin),
-        influence=influence @ to_Y,
+        X=X,
+        row_weight=row_weight,
+        inverse=to_Y.T @ inverse @ to_Y,
         dispersion=max(in_a_bin, in_the_long_run),
         clear=clear,
     )
-    X, Y = (X @ to_X).reshape(hist.M, hist.N, d), (Y @ to_Y).reshape(hist.L, hist.N, d)
+    X, Y = X.reshape(hist.M, hist.N, d), Y.reshape(hist.L, hist.N, d)
     return Embedding(X, Y, values, hist, "Pooled DUASE", bars, np.eye(d))
 
 
@@ -170,13 +173,13 @@ def _own_axes(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
     return 2 * along @ (along.mT @ root) / (along.mT @ along) - root  # Householder's reflection
 
 
-def _regress(hist: Histogram, X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Step 4. The new Y, and what an event in each row adds to its target's Y: (M N, d)."""
-    weight = weighted.weights(X @ Y.sum(axis=0))
-    gram = (X.T * (weight / hist.row_scale)) @ X
-    influence = X @ np.linalg.pinv(gram, 1e-12, hermitian=True)
-    influence *= weight[:, None]
-    return weighted.times(hist.counts.T, influence), influence
+def _regress(hist: Histogram, X: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Step 4. The new Y, and the inverse of the weighted Gram matrix of X."""
+    weighed = X * weight[:, None]
+    sums = weighted.times(hist.counts.T, weighed)
+    weighed /= hist.row_scale[:, None]
+    inverse = np.linalg.pinv(weighed.T @ X, 1e-12, hermitian=True)
+    return sums @ inverse, inverse
 
 
 def _balanced_frame(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -21,12 +21,11 @@ def denoise(series: Series, threaded_map: Callable[..., Any] = map) -> Estimate:
     mean, variance = np.empty_like(series.values), np.empty_like(series.values)
 
     def denoise_batch(chosen: np.ndarray) -> None:
-        values, noise, shared, doubt = (
-            array.take(chosen, axis=2) for array in (series.values, series.noise, *common)
-        )
+        values, noise = series.values.take(chosen, axis=2), series.noise.take(chosen, axis=2)
         batch = Series(values, noise, series.one_event[:, chosen], series.shares)
         best = smooth(batch)
-        if shared.any():
+        if common and (shared := common.mean.take(chosen, axis=2)).any():
+            doubt = common.variance.take(chosen, axis=2)
             own = in_steps(replace(batch, values=values - shared))
             best = blend(batch, Estimate(shared + own.mean, doubt + own.variance), best)
         mean[..., chosen], variance[..., chosen] = best
@@ -35,7 +34,8 @@ def denoise(series: Series, threaded_map: Callable[..., Any] = map) -> Estimate:
     count = max(1, min(len(by_size) // 8, series.values.size // BATCH))
     done = threaded_map(denoise_batch, np.array_split(by_size, count))
     list(tqdm(done, "denoising", count, leave=False, unit="batch", delay=5))
-    return Estimate(mean, variance + _overlooked(series, mean))
+    variance += _overlooked(series, mean)
+    return Estimate(mean, variance)
 
 
 def _overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
@@ -46,7 +46,7 @@ def _overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
     centres = series.shares.cumsum() - series.shares.ravel() / 2
     waves = np.cos(np.pi * np.outer(np.arange(1, min(len(mean), SLOW_WAVES)), centres)) * 2**0.5
     waves = waves.astype(mean.dtype)
-    left = np.tensordot(waves, (series.values - mean) * series.shares, 1)
+    left = np.tensordot(waves * series.shares.ravel(), series.values - mean, 1)
     noise = np.tensordot(waves**2, series.noise, 1)
     # Half a standard error is taken off, so that pure noise adds little.
     excess = np.sum(left**2 - noise, axis=(0, 2)) - np.sqrt(np.sum(noise**2, axis=(0, 2)) / 2)
@@ -54,8 +54,8 @@ def _overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
     return level * (np.maximum(excess, 0) / (level.sum(axis=1) + 1e-9))[:, None]
 
 
-def in_shared_shapes(series: Series) -> Estimate:
-    """Find the shapes by an SVD across all curves, and shrink each curve's coefficients."""
+def in_shared_shapes(series: Series) -> Estimate | None:
+    """Find any shapes by an SVD across all curves, and shrink each curve's coefficients."""
     M, d, N = series.values.shape
     shares, noise = series.shares[:, 0], series.noise.reshape(M, -1)
     level = max(noise.sum(), 1e-3)  # d N, less the curves that are too quiet to count
@@ -65,7 +65,7 @@ def in_shared_shapes(series: Series) -> Estimate:
     curves = (series.values.reshape(M, -1) / scale).T  # each bin now has the same noise
     shapes, values, fair, cosine = _above_noise(curves, level)
     if not len(values):
-        return Estimate(np.zeros_like(series.values), np.zeros_like(series.values))
+        return None
     shapes, rough = _smoothed(shapes, cosine)
 
     unit = (shapes / (scale * shares)) ** 2

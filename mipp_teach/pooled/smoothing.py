@@ -1,17 +1,16 @@
 """Smoothing each curve on its own: in cosines, in steps, or in whichever mix suits it."""
 
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.fft import dct, idct
 
 from .shrinkage import shrink
+from .windows import Windows, haar, running_totals
 
-SHIFTS = 4  # of the grid of windows. More cost more, and gain next to nothing
-CONTEXTS = 9  # the sorts of step that `_context` tells apart
+SHORT_LEVELS = 2  # windows of 2 and 4 bins: two thirds of them all
+CONTEXTS = 9  # the sorts of step that `_busy` and `_moves_otherwise` tell apart
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,77 +87,61 @@ def in_steps(series: Series) -> Estimate:
     are cut short, so M may be any number and the bins may be unequal.
     """
     M, d, N = series.values.shape
-    cuts, level, weight = _windows(M)
-    lengths = np.diff(np.r_[0, series.shares.cumsum(dtype=float)][cuts], axis=0)
+    sums, noise = running_totals(series.values * series.shares), running_totals(series.noise)
+    # Short windows are most of the work, and in most of many dimensions they hold only noise. So
+    # past the first axis we look at them only where the next longer windows found something.
+    short = SHORT_LEVELS if M >= 32 and min(d, N) > 2 else 0
+    changes, found = _shrunk_steps(haar(M, short), sums, noise, series.one_event, series.shares)
+    if short:
+        dims = np.union1d(0, np.flatnonzero(found))
+        curves = sums.take(dims, axis=1), noise.take(dims, axis=1), series.one_event[dims]
+        more, _ = _shrunk_steps(haar(M, 0, short), *curves, series.shares)
+        for change, extra in zip(changes, more, strict=True):
+            change[:, dims] += extra
+    return Estimate(*(running_totals(change[:-1])[1:] for change in changes))
+
+
+def _shrunk_steps(
+    windows: Windows, sums: np.ndarray, noise: np.ndarray, one_event: np.ndarray, shares: np.ndarray
+) -> tuple[Estimate, np.ndarray]:
+    """How these windows change the estimate at each edge, from running totals of a `Series`.
+
+    Also, for each dimension, whether the shortest of them may hold a real step.
+    """
+    (_, d, N), level, weight = sums.shape, windows.level, windows.weight
+    lengths = np.diff(np.r_[0, shares.cumsum(dtype=float)][windows.cuts], axis=0)
     early, late = lengths.astype(np.float32)[..., None, None]
 
-    noise = np.maximum(_gather(cuts, 1, 1, series.noise), 0) + series.one_event
-    variance = noise / (early * late)
-    steps = _gather(cuts, 1 / early, -1 / late, series.values * series.shares)
+    variance = np.maximum(windows.gather(1, 1, noise), 0) + one_event
+    busy = _busy(variance[:, :1], noise[-1, :1] * (early + late), one_event[:1])
+    variance /= early * late
+    steps = windows.gather(1 / early, -1 / late, sums)
     z = steps / np.sqrt(variance)
 
     groups = CONTEXTS * (d * level[:, None, None] + np.arange(d)[:, None]).astype(np.int32)
-    if N > 1:
-        groups = groups + _context(z, noise, early + late, series)
+    if N > 1:  # two signs that a step is real. Each sort of step has its own prior
+        groups = groups + (3 * busy + _moves_otherwise(z))
     worth = np.bincount(level, weight) / np.maximum(np.bincount(level), 1)  # windows overlap
     factor, left = shrink(z, groups, worth=worth.repeat(CONTEXTS * d))
 
     up = (late / (early + late)).ravel()  # how much of a step the early half takes
     down = up - 1
-    return Estimate(
-        _scatter(cuts, weight * up, weight * down, factor * steps, M),
-        _scatter(cuts, weight * up**2, weight * down**2, left * variance, M),
+    changes = Estimate(
+        windows.scatter(weight * up, weight * down, factor * steps),
+        windows.scatter(weight * up**2, weight * down**2, left * variance),
     )
+    return changes, factor[level == level.min(initial=len(sums))].any(axis=0).any(axis=1)
 
 
-def _context(z: np.ndarray, noise: np.ndarray, length: np.ndarray, series: Series) -> np.ndarray:
-    """Sort the steps by two signs that they are real, so that each sort has its own prior.
+def _busy(noise: np.ndarray, usual: np.ndarray, one_event: np.ndarray) -> np.ndarray:
+    """0, 1 or 2: how much busier than usual a node is, by the noise on its first axis."""
+    usual = usual + one_event
+    return (noise > usual).astype(np.int8) + (noise > usual + 2 * np.sqrt(usual * one_event))
 
-    Is the node busier than usual in this window, and does it move in its other dimensions?
-    """
-    noise, one_event = noise[:, :1], series.one_event[:1]  # the first axis is its activity
-    usual = series.noise[:, :1].sum(axis=0) * length + one_event
-    busy = (noise > usual).astype(np.int8) + (noise > usual + 2 * np.sqrt(usual * one_event))
+
+def _moves_otherwise(z: np.ndarray) -> np.ndarray:
+    """0, 1 or 2: how clearly the node also steps in its other dimensions."""
     others, count = z**2, z.shape[1] - 1
-    np.subtract(others.sum(axis=1, keepdims=True), others, out=others)
+    np.subtract(np.einsum("wki->wi", others)[:, None], others, out=others)
     some, much = (count + errors * (2 * count) ** 0.5 for errors in (1.5, 5))
-    return 3 * busy + (others > some) + (others > much)
-
-
-def _gather(cuts: np.ndarray, first: Any, second: Any, bins: np.ndarray) -> np.ndarray:
-    """For each window, `first` × the sum of its early bins + `second` × that of its late ones."""
-    totals = np.zeros((len(bins) + 1, bins[0].size), np.float32)
-    np.cumsum(bins.reshape(len(bins), -1), axis=0, out=totals[1:])
-    return (_differences(cuts, first, second, len(bins)) @ totals).reshape(-1, *bins.shape[1:])
-
-
-def _scatter(cuts: np.ndarray, first: Any, second: Any, values: np.ndarray, M: int) -> np.ndarray:
-    """The transpose of `_gather`: each window adds its value to the bins in its two halves."""
-    _, d, N = values.shape
-    changes = _differences(cuts, -first, -second, M).T @ values.reshape(-1, d * N)
-    return np.cumsum(changes[:M], axis=0).reshape(M, d, N)
-
-
-def _differences(cuts: np.ndarray, first: Any, second: Any, M: int) -> sparse.csr_array:
-    """A sum over bins is a difference of running totals, so a window needs only three of those."""
-    entries = np.empty(cuts.T.shape, np.float32)
-    entries[:, 0], entries[:, 1], entries[:, 2] = map(np.ravel, (-first, first - second, second))
-    starts = 3 * np.arange(len(entries) + 1)
-    return sparse.csr_array((entries.ravel(), cuts.T.ravel(), starts), (len(entries), M + 1))
-
-
-@lru_cache(maxsize=2)
-def _windows(M: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each window's start, middle and end (3, W), its level, and the share of shifts that use it.
-
-    Under one shift, each inner edge is the middle of one window, whose halves are as long as the
-    largest power of two that divides the shifted edge.
-    """
-    shift = np.arange(SHIFTS) + SHIFTS * np.random.default_rng(0).integers(2**30, size=SHIFTS)
-    middle = np.arange(1, M)
-    shifted = middle + shift[:, None]
-    level = np.minimum(np.log2(shifted & -shifted).astype(int), (M - 1).bit_length())
-    windows, uses = np.unique(level * M + middle, return_counts=True)
-    level, middle = np.divmod(windows, M)
-    cuts = np.clip(middle + np.outer([-1, 0, 1], 2**level), 0, M)
-    return cuts, level, uses / SHIFTS
+    return (others > some).astype(np.int8) + (others > much)

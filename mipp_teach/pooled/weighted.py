@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from ..error_bars.cell_sums import symmetric
 from ..histograms import Histogram
 from ..numerics.storage import Counts
 
@@ -37,9 +38,10 @@ def poisson_covariance(counts: Counts, H: np.ndarray, events: int) -> np.ndarray
 
     Each row gains one average event, since no event does not mean no doubt.
     """
-    total = np.stack([times(counts, H * column[:, None]) for column in H.T], axis=1)
+    d = H.shape[1]
+    total = symmetric(np.hstack([times(counts, H[:, [k]] * H[:, k:]) for k in range(d)]), d)
     one_event = total.sum(axis=0) / events
-    return total + one_event + 1e-9 * one_event.trace() * np.eye(H.shape[1])
+    return total + one_event + 1e-9 * one_event.trace() * np.eye(d)
 
 
 def dispersion(hist: Histogram, Y: np.ndarray, weight: np.ndarray) -> float:
