@@ -31,12 +31,20 @@ FAMILIES = {
 }
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=len(FAMILIES))
 def _raced(family: str, N: int, seed: int) -> tuple[Model, Histogram, Embedding, float, pd.Series]:
     model = FAMILIES[family](N)
     hist = model.sample_histogram(BINS[-1], rng=seed)
     fit = align(pooled_duase(hist, 2), model, on="Y")
     return model, hist, fit, error(fit, model), duase_errors(hist, model, M=BINS)
+
+
+@lru_cache(maxsize=len(BINS))
+def _paper_fit(family: str, N: int, M: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The edges of M bins, and DUASE's X in them."""
+    model, hist, *_ = _raced(family, N, seed)
+    fit = align(duase(hist.merged(hist.M // M), 2), model, on="Y")
+    return fit.histogram.unit_edges, fit.X
 
 
 def race() -> Explorer:
@@ -64,8 +72,8 @@ def race() -> Explorer:
     def draw(axes: Any, seed: int, model: str, N: int, M: int, node: int) -> str:
         path, errors = axes
         truth, hist, ours, our_error, theirs = _raced(model, N, seed)
-        paper = align(duase(hist.merged(hist.M // M), 2), truth, on="Y")
-        true_path = truth.X(TIMES)[:, node, 1]
+        edges, paper = _paper_fit(model, N, M, seed)
+        true_path = truth.X.of(np.full(len(TIMES), node), TIMES)[:, 1]
         unit = true_path.mean()
         line = ours.X[:, node, 1] / unit
         try:
@@ -76,9 +84,9 @@ def race() -> Explorer:
             note = ""
         except NoErrorBars:
             note = " There is no band: dimension 2 is lost in the noise."
-        centres = (paper.edges[:-1] + paper.edges[1:]) / 2
-        path.stairs(paper.X[:, node, 1] / unit, paper.edges, baseline=None, color=PAPER, lw=1.5)
-        path.plot(centres, paper.X[:, node, 1] / unit, "s", color=PAPER, ms=3)
+        centres = (edges[:-1] + edges[1:]) / 2
+        path.stairs(paper[:, node, 1] / unit, edges, baseline=None, color=PAPER, lw=1.5)
+        path.plot(centres, paper[:, node, 1] / unit, "s", color=PAPER, ms=3)
         path.stairs(line, hist.edges, baseline=None, color=OURS, lw=2, zorder=3)
         path.plot(TIMES, true_path / unit, color=TRUTH, lw=1, zorder=4)
         path.set_ylim(-0.4, 5 if model == "own bursts" else 2.4)

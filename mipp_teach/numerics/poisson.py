@@ -5,8 +5,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy.special import pdtr
+from tqdm import tqdm
 
 SLOTS = 1024  # in the look-up table of one distribution
+FEW_CELLS = 100_000  # are drawn sooner than threads can start
 
 
 def fill(counts: np.ndarray, X: np.ndarray, Y: np.ndarray, rng: np.random.Generator) -> None:
@@ -28,7 +30,9 @@ def fill(counts: np.ndarray, X: np.ndarray, Y: np.ndarray, rng: np.random.Genera
             counts[m] = stream.poisson(np.maximum(np.einsum("id,dk->ik", X[m], Y.T.copy()), 0))
 
     with ThreadPoolExecutor(os.cpu_count()) as threads:
-        list(threads.map(fill_bin, range(len(X)), rng.spawn(len(X))))
+        each = threads.map if counts.size > FEW_CELLS else map
+        done = each(fill_bin, range(len(X)), rng.spawn(len(X)))
+        list(tqdm(done, "Sampling", len(X), leave=False, delay=3))
 
 
 def _distinct_rows(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from .. import arguments
 from . import poisson
 from .curves import Curves
-from .storage import Counts, count_type
+from .storage import Counts, count_type, tally
 
 STEPS_PER_SLICE = 4
 MOST_CANDIDATES = 20_000_000  # in one slice or bin
@@ -126,6 +126,5 @@ def bin_counts(X: Curves, Y: np.ndarray, M: int, rng: np.random.Generator, max_g
     for x in _progress(means, M):
         source, column, height = _candidates(_parts(x, x), receiving, 1.0, rng)
         keep = height < np.einsum("kd,kd->k", x.take(source, 0), targets.take(column, 0))
-        ones = np.ones(keep.sum(), np.int32)
-        blocks.append(sparse.csr_array((ones, (source[keep], column[keep])), shape=(N, L * N)))
+        blocks.append(sparse.csr_array(tally(source[keep], column[keep], (N, L * N))))
     return sparse.vstack(blocks, format="csr")
