@@ -145,7 +145,9 @@ CALLS: dict[str, Callable[[Network], Any]] = {
     "plots.trajectories, with the truth": lambda n: plots.trajectories(
         mt.align(n.fit, n.model), n.model
     ),
-    "plots.trajectories, in groups": lambda n: plots.trajectories(n.fit, groups=n.values % n.d),
+    "plots.trajectories, in groups": lambda n: plots.trajectories(
+        n.fit, groups=np.arange(n.N) % n.d
+    ),
     "plots.positions": lambda n: plots.positions(n.fit),
     "plots.activity": lambda n: plots.activity(n.fit),
     "plots.bands": lambda n: plots.bands(n.fit),

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -45,3 +47,27 @@ def test_plots_show_the_numbers_that_they_claim():
         len(lines.get_segments()) for lines in mt.plots.raster(events, [(0, 9)]).collections
     )
     assert ticks == np.sum((events.source == 0) & (events.target == 9))
+
+
+@pytest.mark.parametrize("groups", [None, np.arange(4000) % 2])
+def test_a_crowd_is_thinned_and_keeps_its_outliers(groups):
+    fit = mt.duase(mt.models.random_curves(4000, rate=0.001, rng=0).sample_histogram(10, rng=0), 2)
+    X = np.random.default_rng(0).normal(size=fit.X.shape)
+    X[3, 1:4] = [[20, 0], [0, 20], [-20, -20]]
+    lines = mt.plots.trajectories(replace(fit, X=X), groups=groups).lines[::2]
+    dots = {tuple(dot) for line in lines for dot in line.get_xydata()}
+    assert {(20, 0), (0, 20), (-20, -20)} < dots < set(map(tuple, X.reshape(-1, 2)))
+    assert len(dots) < 10_000
+
+
+@pytest.mark.parametrize(("L", "lines", "every"), [(2, 2, 30), (12, 1, 60)])
+def test_a_solid_row_of_a_raster_is_thinned_and_says_so(L, lines, every):
+    k = np.arange(12_000)[::-1]
+    table = pd.DataFrame({"source": "a", "target": "b", "layer": k % L, "time": k / 1.0})
+    ax = mt.plots.raster(mt.read_events(table))
+    assert ax.get_yticklabels()[0].get_text() == f"a → b\n1 in {every}"
+    assert len(ax.collections) == lines
+    for ticks in ax.collections:
+        gaps = np.diff(np.sort([segment[0, 0] for segment in ticks.get_segments()]))
+        assert len(gaps) == pytest.approx(200, abs=4 * 200**0.5)
+        assert gaps.std() > gaps.mean() / 2  # thinning adds no false rhythm

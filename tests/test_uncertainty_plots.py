@@ -52,3 +52,10 @@ def test_error_curves_state_the_slope():
     table = pd.DataFrame({"N": [10, 40, 160], "error": [4, 2, 1]})
     legend = mt.plots.error_curves(table, "N", "error", power=-1).get_legend()
     assert [text.get_text() for text in legend.texts] == ["error: −0.50", "bound: −1.00"]
+
+
+def test_many_bins_get_evenly_spaced_ellipses():
+    fit = mt.duase(mt.models.random_blocks(20, rate=500, rng=0).sample_histogram(150, rng=0), 2)
+    ax = mt.plots.ellipses(fit, [4])
+    np.testing.assert_array_equal(ax.lines[1].get_xydata(), fit.X[::3, 4])
+    assert ax.get_legend().get_title().get_text() == "1 bin in 3"

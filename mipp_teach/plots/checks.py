@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
 from .. import arguments
 from ..analysis.diagnostics import Report
@@ -31,6 +32,10 @@ def report(result: Report, *, ax: Any = None) -> Any:
         spot = sources.observed[worst], sources.misfit[worst]
         nodes.annotate(as_text(worst), spot, (-5, 0), textcoords="offset points", ha="right")
     nodes.set(xscale="log", xlabel="events sent", title="Which sources fit worst?")
+    # Within a decade or two matplotlib labels the minor ticks, and here they would collide.
+    if sources.observed.max() < 100 * sources.observed.min():
+        nodes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        nodes.xaxis.set(major_formatter=EngFormatter(sep=""), minor_formatter=NullFormatter())
 
     bins.plot(result.by_time.index, result.by_time.misfit, ".-", lw=1, color=COLOURS[0])
     time_axis(bins, result.by_time.index)

@@ -18,13 +18,16 @@ from .style import COLOURS, GREY, as_text, key, legend_beside, new_axes, time_ax
 
 __all__ = ["raster", "scree", "unfolded"]
 
+MOST_TICKS, THINNED_TICKS = 2_000, 200  # in one line of a raster
+
 
 def raster(
     events: Events, pairs: Sequence[tuple[Any, Any]] | int = 8, *, ax: Axes | None = None
 ) -> Axes:
     """A tick for each event: a row for each (source, target) pair, and in it a line per layer.
 
-    `pairs` names the pairs, or is the number of the busiest to show.
+    `pairs` names the pairs, or is the number of the busiest to show. Over ten layers share one
+    line. A row so busy that it would be a solid bar shows a stated share of its events, at random.
     """
     N, L = len(events.nodes), len(events.layers)
     pair_of_event = events.source.astype(np.int64) * N + events.target
@@ -37,18 +40,25 @@ def raster(
             raise ValueError(f"pairs must be a number, or a list of pairs; got {pairs!r}.")
         shown = [tuple(arguments.position("node", n, events.nodes) for n in p) for p in pairs]
     ax = new_axes(ax, size=(9, 1.2 + 0.45 * len(shown)))
+    lines = 1 if len(COLOURS) < L else L
+    names, rng = [], np.random.default_rng(0)
     for row, (i, j) in enumerate(shown):
         chosen = np.flatnonzero(pair_of_event == i * N + j)
-        for layer in np.unique(events.layer[chosen]):
-            times = events.time[chosen[events.layer[chosen] == layer]]
-            top = row - 0.4 + 0.8 * layer / L
-            ax.vlines(times, top, top + 0.8 / L, color=COLOURS[layer % len(COLOURS)], lw=1)
-    names = [as_text(f"{events.nodes[i]} → {events.nodes[j]}") for i, j in shown]
+        line_of_event = events.layer[chosen] % lines
+        most = np.bincount(line_of_event).max(initial=0)
+        every = most // THINNED_TICKS if most > MOST_TICKS else 1
+        for line in np.unique(line_of_event):
+            times = events.time[chosen[line_of_event == line]]
+            top = row - 0.4 + 0.8 * line / lines
+            ticks = times[rng.random(len(times)) * every < 1]  # each k-th would look like clockwork
+            ax.vlines(ticks, top, top + 0.8 / lines, color=COLOURS[line], lw=1)
+        note = f"\n1 in {every:,}" if every > 1 else ""
+        names.append(as_text(f"{events.nodes[i]} → {events.nodes[j]}{note}"))
     ax.set_yticks(range(len(shown)), names)
     ax.set(ylim=(len(shown) - 0.5, -0.5), ylabel="edge", title="When did each edge fire?")
     ax.set_xlim(events.window)
     time_axis(ax, events.time)
-    if 1 < L <= len(COLOURS):
+    if lines > 1:
         keys = [key(n, color=c, ls="-", lw=4) for n, c in zip(events.layers, COLOURS, strict=False)]
         legend_beside(ax, keys, title="layer")
     return ax

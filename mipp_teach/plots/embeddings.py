@@ -19,6 +19,7 @@ from .style import (
     group_style,
     key,
     legend_beside,
+    line_width,
     listed,
     new_axes,
     time_axis,
@@ -26,7 +27,7 @@ from .style import (
 
 __all__ = ["activity", "positions", "trajectories"]
 
-MOST_DOTS = 30_000  # more than this only repaints the same pixels
+MOST_DOTS, MOST_CROSSES = 30_000, 1_000  # more than this paint a solid blot, and are thinned
 MEAN: dict[str, Any] = {"marker": "^", "ms": 6, "mec": "black", "mew": 0.6, "ls": ""}
 TRUE: dict[str, Any] = {"marker": "x", "ms": 6, "color": TRUTH, "mew": 1.2, "ls": ""}
 
@@ -42,6 +43,8 @@ def trajectories(
     ax: Axes | None = None,
 ) -> Axes:
     """X in the plane of two dimensions: a dot for each node in each bin.
+
+    Past 30,000 dots, or 1,000 true positions, crowds are thinned and lone points are kept.
 
     Parameters
     ----------
@@ -118,9 +121,8 @@ def activity(fit: Embedding, nodes: Sequence[Any] | None = None, *, ax: Axes | N
     for k, node in enumerate(listed(nodes)):
         values = sent[:, arguments.position("node", node, fit.nodes)]
         every = 1 + len(values) // 40
-        lines += ax.plot(
-            centres, values, ms=4, markevery=every, label=as_text(node), **group_style(k)
-        )
+        look = group_style(k) | line_width(len(values))
+        lines += ax.plot(centres, values, ms=4, markevery=every, label=as_text(node), **look)
     time_axis(ax, fit.edges)
     ax.set(ylabel="fitted events sent per bin", title="How busy is each source?")
     ax.set_ylim(bottom=min(0, ax.get_ylim()[0]))
@@ -135,25 +137,43 @@ def draw_cloud(
     keys = []
     dots = points.shape[0] * points.shape[1]
     look: dict[str, Any] = {"ls": "", "mew": 0, "ms": 4.5 if dots <= 600 else 2.5}
-    look["alpha"] = float(np.clip(16 / np.sqrt(dots), 0.12, 0.5))  # crowds fade, so means show
+    crowded = dots > MOST_DOTS
+    look["alpha"] = 0.4 if crowded else float(np.clip(16 / np.sqrt(dots), 0.12, 0.5))
     small: dict[str, Any] = {"ms": 4, "mew": 0.6} if len(points) > 15 else {}
-    every = 1 + dots // MOST_DOTS
+    shown = _thinned(points, squares=55) if crowded else np.ones(points.shape[:2], bool)
     if groups is None:
-        ax.plot(*points.reshape(-1, 2).T, marker="o", color=GREY if faint else COLOURS[0], **look)
+        ax.plot(*points[shown].T, marker="o", color=GREY if faint else COLOURS[0], **look)
     else:
         codes, names = pd.factorize(np.asarray(groups), sort=True)
         for g, name in enumerate(names):
             members, style = points[:, codes == g], group_style(g)
-            ax.plot(*members[:, ::every].reshape(-1, 2).T, **style, **look)
-            ax.plot(*members.mean(axis=1).T, color=style["color"], zorder=3, **MEAN | small)
+            ax.plot(*members[shown[:, codes == g]].T, **style, **look)
+            means, every = members.mean(axis=1), 1 + len(members) // 200
+            ax.plot(*means.T, color=style["color"], zorder=3, **MEAN | small, markevery=every)
             keys.append(key(name if isinstance(name, str) else f"group {name}", **style))
         keys.append(key("group mean", color="white", **MEAN))
     if truth is not None:
         distinct = np.unique(truth[..., 0] + 1j * truth[..., 1])
-        crowded: dict[str, Any] = {"ms": 2, "mew": 0.5} if len(distinct) > 300 else small
-        ax.plot(distinct.real, distinct.imag, zorder=4, **TRUE | crowded)
+        crosses = np.column_stack([distinct.real, distinct.imag])
+        if len(crosses) > MOST_CROSSES:
+            crosses = crosses[_thinned(crosses, squares=15)]
+        tiny: dict[str, Any] = {"ms": 2, "mew": 0.5} if len(distinct) > 300 else small
+        ax.plot(*crosses.T, zorder=4, **TRUE | tiny)
         keys.append(key("truth", **TRUE))
     return keys
+
+
+def _thinned(points: np.ndarray, squares: int) -> np.ndarray:
+    """Which of the points (..., 2) to draw, so that crowds darken slowly and outliers stay.
+
+    Of the n points in a square of a grid it keeps about 2 log₂(1 + n), which is all of up to five.
+    It keeps an even sample of the whole too, for those who zoom in on a crowd.
+    """
+    x, y = (pd.cut(values, squares, labels=False) for values in points.reshape(-1, 2).T)
+    square = (x * squares + y).reshape(points.shape[:-1])
+    n = np.bincount(square.ravel())[square]
+    chance = np.maximum(2 * np.log2(1 + n) / n, 2 * squares**2 / n.size)
+    return np.random.default_rng(0).random(n.shape) < chance
 
 
 def _groups(fit: Embedding, model: Model | None, groups: Any) -> Any:

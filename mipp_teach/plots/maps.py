@@ -14,6 +14,8 @@ from .style import as_text, group_style, key, legend_beside, listed, new_axes
 
 __all__ = ["node_map"]
 
+MOST_MARKERS = 2_000  # at full size; more are shrunk to cover the same area
+
 
 def node_map(
     values: pd.Series,
@@ -53,8 +55,9 @@ def node_map(
         raise ValueError(f"places must list every node; got none for {arguments.preview(missing)}.")
     table = places.loc[values.index, ["longitude", "latitude"]].assign(value=values)
     table["area"] = 30 if sizes is None else 8 + 260 * sizes.abs() / sizes.abs().max()
-    table = table.sort_values("area", ascending=False)
-    edge: dict[str, Any] = {"edgecolors": "#444444", "linewidths": 0.4}
+    shrink = min(1, MOST_MARKERS / max(1, len(table)))
+    table = table.assign(area=shrink * table.area).sort_values("area", ascending=False)
+    edge: dict[str, Any] = {"edgecolors": "#444444", "linewidths": 0.4 * shrink}
     if values.dtype.kind == "f" or (values.dtype.kind in "iu" and values.nunique() > 20):
         signed, reach = values.min() < 0 < values.max(), values.abs().max()
         low, high = limits or ((-reach, reach) if signed else (values.min(), values.max()))

@@ -48,6 +48,11 @@ def group_style(group: int) -> dict[str, Any]:
     return {"color": COLOURS[group % len(COLOURS)], "marker": MARKERS[group % len(MARKERS)]}
 
 
+def line_width(steps: int) -> dict[str, Any]:
+    """Keywords that make a line of very many steps thin, so that others show through it."""
+    return {"lw": 0.5, "alpha": 0.7} if steps > 1000 else {}
+
+
 def new_axes(
     ax: Any, columns: int = 1, *, size: tuple[float, float] = (7, 4), **options: Any
 ) -> Any:

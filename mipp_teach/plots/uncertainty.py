@@ -11,9 +11,11 @@ from ..alignment import edges_in_model_time
 from ..embedding import Embedding
 from ..model import Model
 from ..theory import region_radius
-from .style import TRUTH, as_text, group_style, key, legend_beside, new_axes, time_axis
+from .style import TRUTH, as_text, group_style, key, legend_beside, line_width, new_axes, time_axis
 
 __all__ = ["bands", "ellipse_outline", "ellipses"]
+
+MOST_ELLIPSES = 60  # for one node
 
 
 def ellipse_outline(centre: np.ndarray, cov: np.ndarray, *, level: float = 0.95) -> np.ndarray:
@@ -41,7 +43,8 @@ def ellipses(
     nodes : names, optional
         By default, the three busiest sources.
     layer : name, optional
-        Draws Y in that layer. By default we draw X, with an ellipse for each bin.
+        Draws Y in that layer. By default we draw X, with an ellipse for each bin, or for
+        at most 60 that are evenly spaced.
     ax : Axes, optional
         Pass those of `trajectories`, or a panel of `positions`, to draw on top of it. A title
         and a legend that are already there are kept.
@@ -50,8 +53,9 @@ def ellipses(
     if fit.d < 2:
         raise ValueError("fit must have d of at least 2 for an ellipse; got d = 1. Use bands.")
     plane = [arguments.integer("dims", k, low=0, high=fit.d - 1) for k in dims]
+    every = -(-len(fit.X) // MOST_ELLIPSES) if layer is None else 1
     if layer is None:
-        side, centres, cov = "X", fit.X, fit.cov_X()
+        side, centres, cov = "X", fit.X[::every], fit.cov_X()[::every]
     else:
         block = [arguments.position("layer", layer, fit.layers)]
         side, centres, cov = "Y", fit.Y[block], fit.cov_Y()[block]
@@ -65,7 +69,7 @@ def ellipses(
     if not ax.get_title():
         ax.set_title(f"Where could each node be? ({100 * level:g}% regions)")
         ax.set(xlabel=f"{side}, dimension {dims[0] + 1}", ylabel=f"{side}, dimension {dims[1] + 1}")
-        legend_beside(ax, keys)
+        legend_beside(ax, keys, title=f"1 bin in {every}" if every > 1 else None)
     return ax
 
 
@@ -94,7 +98,8 @@ def bands(
         values, margin, colour = fit.X[steps, i, dim], margins[steps, k], group_style(k)["color"]
         look: dict[str, Any] = {"step": "post", "color": colour, "alpha": 0.25, "lw": 0}
         ax.fill_between(fit.edges, values - margin, values + margin, **look)
-        keys += ax.step(fit.edges, values, where="post", color=colour, label=as_text(fit.nodes[i]))
+        look = {"where": "post", "color": colour, **line_width(len(values))}
+        keys += ax.step(fit.edges, values, label=as_text(fit.nodes[i]), **look)
     if truth is not None:
         ax.step(fit.edges, truth[:, shown, dim][steps], where="post", color=TRUTH, lw=1, ls="--")
         keys.append(key("truth", color=TRUTH, lw=1, ls="--"))
