@@ -18,6 +18,7 @@ from .numerics.storage import Counts
 
 MOST_CELLS = 50_000_000  # a sum that must visit every cell is estimated from this many
 FLOOR = 0.05
+CELLS_AT_ONCE = 250_000
 
 
 def split(
@@ -37,7 +38,9 @@ def split(
         raise ValueError(f"held_out must lie between 0 and 1; got {held_out!r}.")
     test = hist.counts.copy()
     values = test.data if sparse.issparse(test) else test
-    values[:] = np.random.default_rng(rng).binomial(values, held_out)
+    coins = np.random.default_rng(rng)
+    for piece in np.array_split(values, 1 + values.size // CELLS_AT_ONCE):
+        piece[:] = coins.binomial(piece, held_out)
     if is_undirected(hist):
         test = _upper_half_mirrored(test, hist.N)
     if sparse.issparse(test):
@@ -55,14 +58,17 @@ def is_undirected(hist: Histogram) -> bool:
 
 def _upper_half_mirrored(counts: Counts, N: int) -> Counts:
     """Replace each block's count from j to i by its count from i to j, for i < j."""
+    if not sparse.issparse(counts):
+        blocks = counts.reshape(-1, N, counts.shape[1] // N, N)
+        below = np.tri(N, k=-1, dtype=bool)[:, None]
+        return np.where(below, blocks.swapaxes(1, 3), blocks).reshape(counts.shape)
     cells = sparse.coo_array(counts)
     step = cells.col % N - cells.row % N  # j − i
     kept, above = step >= 0, step > 0
     rows = np.r_[cells.row[kept], (cells.row + step)[above]]
     columns = np.r_[cells.col[kept], (cells.col - step)[above]]
     values = np.r_[cells.data[kept], cells.data[above]]
-    mirrored = sparse.csr_array((values, (rows, columns)), shape=counts.shape)
-    return mirrored if sparse.issparse(counts) else mirrored.toarray()
+    return sparse.csr_array((values, (rows, columns)), shape=counts.shape)
 
 
 def squared_error(fit: Embedding, test: Histogram) -> float:
@@ -88,19 +94,19 @@ def deviance(fit: Embedding, test: Histogram) -> float:
     row_floor = FLOOR * test.total * np.outer(test.shares, sent / sent.sum()).ravel()
     column_floor = received / received.sum()
 
-    cells = sparse.coo_array(test.counts)
-    i, j, n = cells.row, cells.col, cells.data
-    mean = np.zeros(len(n))
-    for k in range(fit.d):
-        mean += X[i, k] * Y[j, k]
-    mean = np.maximum(mean, row_floor[i] * column_floor[j])
+    logs, step = 0.0, 1 + CELLS_AT_ONCE * len(X) // max(1, test.counts.size)  # of stored cells
+    for first in range(0, len(X), step):
+        cells = sparse.coo_array(test.counts[first : first + step])
+        i, j, n = first + cells.row, cells.col, cells.data
+        mean = np.einsum("kd,kd->k", X.take(i, 0), Y.take(j, 0))
+        logs += n @ np.log(n / np.maximum(mean, row_floor[i] * column_floor[j]))
 
     raised, visited = 0.0, 0
     for rows in row_blocks(test.counts.shape):
         raised += np.maximum(np.outer(row_floor[rows], column_floor) - X[rows] @ Y.T, 0).sum()
         visited += len(rows)
     total_mean = X.sum(axis=0) @ Y.sum(axis=0) + raised * len(X) / visited
-    return float(2 * (n @ np.log(n / mean) - n.sum() + total_mean))
+    return float(2 * (logs - test.total + total_mean))
 
 
 def predicted(fit: Embedding, test: Histogram) -> tuple[np.ndarray, np.ndarray]:
@@ -141,5 +147,5 @@ def squared(counts: Counts) -> Counts:
 def row_blocks(shape: tuple[int, int]) -> Iterator[np.ndarray]:
     """Rows, a few at a time: all of them, or a fixed random sample that has `MOST_CELLS` cells."""
     rows = np.random.default_rng(0).permutation(shape[0])[: max(1, MOST_CELLS // shape[1])]
-    step = max(1, 250_000 // shape[1])
+    step = max(1, CELLS_AT_ONCE // shape[1])
     return (rows[start : start + step] for start in range(0, len(rows), step))

@@ -72,3 +72,17 @@ def test_bad_input_is_refused():
     for other in sample(5, N=20), replace(hist, edges=2 * hist.edges):
         with pytest.raises(ValueError, match="nodes, layers and window"):
             thinning.squared_error(mt.duase(hist, 2), other)
+
+
+@pytest.mark.parametrize("undirected", [False, True])
+def test_neither_the_storage_nor_the_size_of_a_piece_changes_a_result(monkeypatch, undirected):
+    counts = np.random.default_rng(0).poisson(2, (3, 2, 6, 6))
+    hist = mt.Histogram.from_counts(counts + undirected * counts.mT)
+    train, test = thinning.split(hist, rng=0)
+    fit = mt.duase(train, 2)
+    score = thinning.deviance(fit, test)
+    monkeypatch.setattr(thinning, "CELLS_AT_ONCE", 7)
+    for stored in hist.counts, sparse.csr_array(hist.counts):
+        again = thinning.split(replace(hist, counts=stored), rng=0)[1]
+        np.testing.assert_array_equal(sparse.csr_array(again.counts).toarray(), test.counts)
+        assert thinning.deviance(fit, again) == pytest.approx(score)
