@@ -84,20 +84,22 @@ class ScaledMatrix:
     def times(self, vectors: np.ndarray) -> np.ndarray:
         """A v for each v, as columns: from shape (k, columns) to (rows, k)."""
         vectors = np.multiply(vectors, self.column_scale, dtype=vectors.dtype)
-        result = np.zeros((self.shape[0], len(vectors)))
+        result = np.empty((self.shape[0], len(vectors)))
         list(self.map(lambda part: part.times(vectors, result), self.parts))
         return result
 
 
 class _SparseRows:
-    """The rows from `start` to `stop` of a CSR matrix, less the empty ones."""
+    """The rows from `start` to `stop` of a CSR matrix. The first empty row stands for all."""
 
     def __init__(self, counts: Counts, scale: np.ndarray, start: int, stop: int) -> None:
         # In order of length, so that the processor foresees where each row ends: a quarter quicker.
         lengths = np.diff(counts.indptr[start : stop + 1]).clip(max=2**16 - 1).astype(np.uint16)
-        self.rows = start + lengths.argsort(kind="stable")[np.count_nonzero(lengths == 0) :]
-        self.matrix = counts[self.rows]
-        scales = scale[self.rows].repeat(np.diff(self.matrix.indptr))
+        order = lengths.argsort(kind="stable")[max(np.count_nonzero(lengths == 0) - 1, 0) :]
+        self.rows, self.places = slice(start, stop), np.zeros(stop - start, np.intp)
+        self.places[order] = np.arange(len(order))
+        self.matrix = counts[start + order]
+        scales = scale[start + order].repeat(np.diff(self.matrix.indptr))
         self.matrix.data = imul(scales, self.matrix.data)
         self.by_precision: dict[np.dtype, tuple[Counts, Counts]] = {}
 
@@ -112,7 +114,8 @@ class _SparseRows:
         return (transpose @ (matrix @ vectors.T)).T
 
     def times(self, vectors: np.ndarray, result: np.ndarray) -> None:
-        result[self.rows] = self._in_precision(vectors.dtype)[0] @ vectors.T
+        matrix, _ = self._in_precision(vectors.dtype)
+        result[self.rows] = (matrix @ vectors.T).take(self.places, axis=0)
 
     def _in_precision(self, dtype: np.dtype) -> tuple[Counts, Counts]:
         if dtype not in self.by_precision:
@@ -126,20 +129,22 @@ class _DenseRows:
     """The rows from `start` to `stop` of a NumPy array."""
 
     def __init__(self, counts: Counts, scale: np.ndarray, start: int, stop: int) -> None:
-        self.small = counts.size < SMALL
-        self.counts = counts.astype(float, copy=False) if self.small else counts
+        self.counts = counts.astype(float, copy=False) if counts.size < SMALL else counts
         self.scale, self.start, self.stop = scale, start, stop
 
     def longest_sum(self) -> int:
         return self.counts.shape[1] // 8  # BLAS keeps at least eight running totals
 
     def slabs(self, dtype: Any) -> Iterator[tuple[slice, np.ndarray]]:
-        """A few rows at a time, as floats."""
-        row_bytes = self.counts.shape[1] * np.dtype(dtype).itemsize
-        height = self.stop if self.small else max(16, SLAB_BYTES // row_bytes)
+        """A few rows at a time, as floats. Each slab is good until the next."""
+        height = max(16, SLAB_BYTES // (self.counts.shape[1] * np.dtype(dtype).itemsize))
+        floats = np.empty_like(self.counts[:height], dtype)  # reused, as fresh memory is slow
         for top in range(self.start, self.stop, height):
             rows = slice(top, min(top + height, self.stop))
-            yield rows, self.counts[rows].astype(dtype, copy=False)
+            if (slab := self.counts[rows]).dtype != dtype:
+                floats[: len(slab)] = slab
+                slab = floats[: len(slab)]
+            yield rows, slab
 
     def whole_gram(self) -> np.ndarray:
         scaled = (slab * self.scale[rows, None] for rows, slab in self.slabs(float))
