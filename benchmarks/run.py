@@ -25,6 +25,15 @@ def cell(took: float, right: bool) -> str:
     return seconds(took) + ("" if right else " (inaccurate)")
 
 
+def lead(results: workflows.Results, among: str = "") -> tuple[str, str]:
+    """The fastest accurate peer with `among` in its name, and how many times faster we are."""
+    (_, (ours, _)), *peers = results.items()
+    if rivals := [(took, peer) for peer, (took, right) in peers if right and among in peer]:
+        took, peer = min(rivals)
+        return f"{seconds(took)}, {peer}", f"{took / ours:.1f}×"
+    return "", ""
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("rows", nargs="*", help=f"any of {', '.join(ROWS)}; by default all")
@@ -44,23 +53,17 @@ def main() -> None:
                 results[row] = solvers.compare(row, old=not given.quick)
             else:
                 results[row] = getattr(workflows, row)()
-            (_, ours), *peers = results[row].items()
-            line = [ROWS[row], cell(*ours), "", ""]
-            if rivals := [(took, peer) for peer, (took, right) in peers if right]:
-                took, peer = min(rivals)
-                line[2:] = f"{seconds(took)}, {peer}", f"{took / ours[0]:.1f}×"
-            yield line
+            yield [ROWS[row], cell(*results[row]["mipp_teach"]), *lead(results[row])]
 
     print_machine()
     print_table(["work", "mipp_teach", "fastest peer", "our speed-up"], summary())
     if svd_rows := [row for row in results if row in solvers.PROBLEMS]:
-        print_table(
-            ["solver", *svd_rows],
-            (
-                [peer, *(cell(*results[row][peer]) for row in svd_rows)]
-                for peer in results[svd_rows[0]]
-            ),
-        )
+        times = [
+            [peer, *(cell(*results[row][peer]) for row in svd_rows)]
+            for peer in results[svd_rows[0]]
+        ]
+        leads = [lead(results[row], among="untuned")[1] for row in svd_rows]
+        print_table(["solver", *svd_rows], [*times, ["our speed-up over the untuned", *leads]])
     if "large" in results:
         print(f"The large row's peak memory, with the counts: {megabytes(solvers.memory('large'))}")
     if wrong := [row for row in results if not results[row]["mipp_teach"][1]]:

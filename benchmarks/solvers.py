@@ -1,4 +1,4 @@
-"""`duase` against other truncated SVDs, each at its quickest setting that is accurate enough."""
+"""`duase` against other truncated SVDs: at their quickest accurate settings, and untuned."""
 
 import json
 import time
@@ -19,6 +19,7 @@ import mipp_teach as mt
 SETTINGS = Path(__file__).with_name("peer_settings.json")
 TOLERANCES = [1, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3]  # SciPy squares these
 PASSES = [2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 27, 33, 40]
+UNTUNED = {"ARPACK": {}, "PROPACK": {"solver": "propack"}, "randomized_svd": {}}
 Options = dict[str, Any]
 Factors = tuple[np.ndarray, np.ndarray]
 
@@ -97,6 +98,8 @@ def compare(name: str, old: bool) -> dict[str, tuple[float, bool]]:
             runners[peer] = partial(by_peer, peer, matrices[precision], d, options)
         elif old:
             results[peer] = old_peers.run(peer, matrices[precision], d, options)
+    for peer, options in UNTUNED.items():
+        runners[f"{peer}, untuned"] = partial(by_peer, peer, matrices["float64"], d, options)
     results = race(runners) | results
     return {peer: (took, agree(answer, truth)) for peer, (took, answer) in results.items()}
 
