@@ -146,7 +146,7 @@ def histogram(
         If the bins would cut coarse time stamps unevenly, as 28 bins cut 30 dates, since that
         would look like a rhythm in the data. The message names bins that work.
     """
-    if type(events).__module__.startswith("dask"):
+    if hasattr(events, "__dask_graph__"):  # the mark of a Dask collection
         from .reading.partitions import count_partitions
 
         return count_partitions(events, M, width, window)

@@ -111,3 +111,28 @@ def test_a_study_runs_unchanged_also_with_a_worker_lost(cluster, tmp_path):
             got = mt.studies.run(mt.models.random_blocks, estimator=estimator, **study)
         pd.testing.assert_frame_equal(got, expected, rtol=1e-9)
     assert workers - set(cluster.nthreads())
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [202401, 202402, 202413, 202499, 5, 6],  # the first two alone would be months
+        [1022024, 2022024, 3022024, 4032024, 13012024, 31012024],  # the last two settle the order
+        [20240131, 20240201, np.nan, np.nan, 20240102, 20240103],
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Left out")
+def test_whether_numbers_are_dates_is_judged_from_the_whole_log(times):
+    table = pd.DataFrame({"source": "a", "target": list("bcdbcd"), "time": times})
+    got = mt.histogram(dd.from_pandas(table, 3), M=2)
+    assert_same(got, mt.histogram(mt.read_events(table), M=2))
+
+
+def test_numbers_that_may_be_dates_and_other_collections():
+    frame = dd.from_pandas(
+        pd.DataFrame({"source": "a", "target": "b", "time": [1.2024, 2.2024]}), 2
+    )
+    with pytest.raises(ValueError, match="%m.%Y.*to_datetime"):
+        mt.histogram(frame, M=2)
+    with pytest.raises(TypeError, match="events must be of type DataFrame.*got Series"):
+        mt.histogram(frame.time, M=2)

@@ -457,3 +457,58 @@ def test_a_column_of_lists():
 )
 def test_a_header_written_as_a_comment(read, text):
     assert rows(read(text)) == [("1", "2", "all", 3)]
+
+
+@pytest.mark.parametrize("clock", ["00:30 PM", "0:30pm", "13:30 AM", "23:05:10 a.m."])
+def test_an_hour_that_contradicts_am_or_pm(clock):
+    with pytest.raises(ValueError, match=f"from 1 to 12 before AM or PM.*{clock}' in row 1"):
+        with_times("2024-01-31 10:00 PM", f"2024-01-31 {clock}")
+    assert list(with_times("2024-01-31 00:30 AM", "2024-01-31 13:30 PM").hour) == [0, 13]
+
+
+@pytest.mark.parametrize("kind", [str, int, float])
+@pytest.mark.parametrize("form", ["%d%m%Y", "%m%d%Y", "%d%m%Y%H%M", "%m%d%Y%H%M%S"])
+def test_digits_with_the_year_last(form, kind):
+    times = pd.date_range("2023-10-25", periods=90, freq="25h" if "%H" in form else "D")
+    assert list(with_times(*map(kind, times.strftime(form)))) == list(times)
+
+
+def test_digits_that_read_both_ways():
+    with pytest.raises(ValueError, match="'01022024' in row 0.*dayfirst=.*unit='number'"):
+        with_times("01022024", "03022024")
+    assert list(with_times(1022024, 3022024, dayfirst=True).day) == [1, 3]
+    assert list(with_times(1022024, 3022024, dayfirst=False).month) == [1, 3]
+    with pytest.raises(ValueError, match="'13022024' in row 1"):
+        with_times(1022024, 13022024, dayfirst=False)
+
+
+@pytest.mark.parametrize("kind", [str, float])
+@pytest.mark.parametrize("form", ["%m.%Y", "%Y.%m", "%m%Y", "%y%m%d", "%d%m%y", "%m%d%y"])
+def test_numbers_that_may_be_dates_get_a_question(form, kind):
+    times = pd.date_range("2009-01-01", periods=30, freq="17D" if "%d" in form else "MS")
+    typed = list(map(kind, times.strftime(form)))
+    with pytest.raises(ValueError, match=f"time_format='{form}'.*unit='number'"):
+        with_times(*typed)
+    assert list(with_times(*typed, time_format=form)) == list(times)
+    assert list(with_times(*typed, unit="number")) == list(map(float, typed))
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        [1.2, 2.2, 3.2],
+        [2020.1, 2021.1],
+        np.arange(2020, 2024, 0.25),
+        np.arange(1990, 2025),
+        np.arange(45_322, 45_400),
+        np.random.default_rng(0).uniform(1, 13, 500).round(4),
+        np.random.default_rng(0).integers(86_400, size=500),
+    ],
+)
+def test_ordinary_numbers_get_no_question(times):
+    assert list(with_times(*times)) == list(times)
+
+
+def test_an_offset_is_kept_with_a_format_too():
+    times = with_times("31/Jan/2024:00:30 +0900", time_format="%d/%b/%Y:%H:%M %z")
+    assert (times.day[0], times.hour[0]) == (31, 0)

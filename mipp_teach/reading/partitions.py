@@ -13,16 +13,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from dask import compute, delayed
+from dask.dataframe import DataFrame
 from scipy import sparse
 
+from .. import arguments
 from ..bins import binning
 from ..bins.binning import Edges
-from ..events import Events
 from ..histograms import Histogram, count, with_outside
 from ..numerics import storage
-from . import columns, names
+from . import columns, names, number_dates
 from . import reader as reading
-from .times import Spelling
+from .spelling import Spelling
 
 COLUMNS = {"source": "source", "target": "target", "layer": ..., "time": "time"}
 STAMPS_KEPT = 2_000  # of a partition's distinct times: enough to show a coarse clock
@@ -39,10 +40,13 @@ class Survey:
     layer_order: list[Any]  # the categories, if the layers are categorical
     times: pd.Index  # the earliest distinct times, and the last
     left_out: Counter[str]
+    numbers: int  # how many times are numbers
+    like_dates: Counter[str]  # how many of those spell a date, in each form
 
 
 def count_partitions(frame: Any, M: int | None, width: Any, window: Any) -> Histogram:
     """The same result as `histogram(read_events(frame.compute()), ...)`."""
+    arguments.instance("events", frame, DataFrame, "dask.dataframe")
     found = columns.locate(list(frame.columns), COLUMNS)
     frame = frame[[frame.columns[k] for k in found.values()]]
     frame.columns = list(found)
@@ -52,7 +56,11 @@ def count_partitions(frame: Any, M: int | None, width: Any, window: Any) -> Hist
             "Convert it with dask.dataframe.to_datetime and a format."
         )
     parts = frame.to_delayed()
-    surveys = compute(*map(delayed(_survey), parts))
+    spelling = Spelling(unit="number")
+    surveys = compute(*(delayed(_survey)(part, spelling) for part in parts))
+    if form := _date_form(surveys):
+        spelling = Spelling(time_format=form)
+        surveys = compute(*(delayed(_survey)(part, spelling) for part in parts))
     events = sum(survey.events for survey in surveys)
     reading.report(events, sum((survey.left_out for survey in surveys), Counter()), where="")
     surveys = [survey for survey in surveys if survey.events]
@@ -70,7 +78,7 @@ def count_partitions(frame: Any, M: int | None, width: Any, window: Any) -> Hist
     storage.refuse_too_large(len(edges) - 1, len(layers), len(nodes))
     closed_end = window is None and width is None
     plan = delayed((edges, closed_end, nodes, layers, storage.count_type(events)), traverse=False)
-    sums = [delayed(_count)(part, plan) for part in parts]
+    sums = [delayed(_count)(part, spelling, plan) for part in parts]
     while len(sums) > 1:
         sums = [
             delayed(reduce)(add, sums[k : k + ADDED_AT_ONCE])
@@ -83,14 +91,25 @@ def count_partitions(frame: Any, M: int | None, width: Any, window: Any) -> Hist
     return with_outside(Histogram(counts, edges, nodes, layers, idle_days=idle), events)
 
 
-def _events(part: pd.DataFrame) -> Events:
-    return reading.to_events(dict(part.items()), Spelling())
+def _date_form(surveys: tuple[Survey, ...]) -> str | None:
+    """The form of the dates that numeric times spell, judged from the whole log."""
+    fits: Counter[str] = sum((survey.like_dates for survey in surveys), Counter())
+    forms = number_dates.best_forms(fits, sum(survey.numbers for survey in surveys))
+    if forms and number_dates.in_doubt(forms):
+        raise ValueError(
+            "time must be readable in only one way; got numbers that may be dates in the form "
+            f"{' or '.join(forms)}. If they are, convert them with dask.dataframe.to_datetime "
+            "and a format. If not, subtract the smallest from them all."
+        )
+    return forms[0] if forms else None
 
 
-def _survey(part: pd.DataFrame) -> Survey:
-    events = _events(part)
+def _survey(part: pd.DataFrame, spelling: Spelling) -> Survey:
+    events = reading.to_events(dict(part.items()), spelling)
     times = pd.Index(events.time).unique().sort_values()
     categorical = "layer" in part and isinstance(part["layer"].dtype, pd.CategoricalDtype)
+    numeric = part["time"].dtype.kind != "M"
+    numbers = part["time"].dropna().to_numpy(float) if numeric else np.empty(0)
     return Survey(
         len(events),
         events.nodes.tolist(),
@@ -98,12 +117,16 @@ def _survey(part: pd.DataFrame) -> Survey:
         part["layer"].cat.categories.tolist() if categorical else [],
         times[:STAMPS_KEPT].append(times[-1:]),
         Counter(reading.reasons(events)),
+        len(numbers),
+        number_dates.count_fits(numbers),
     )
 
 
-def _count(part: pd.DataFrame, plan: tuple[Edges, bool, pd.Index, pd.Index, type]) -> Any:
+def _count(
+    part: pd.DataFrame, spelling: Spelling, plan: tuple[Edges, bool, pd.Index, pd.Index, type]
+) -> Any:
     edges, closed_end, nodes, layers, integers = plan
-    events = _events(part)
+    events = reading.to_events(dict(part.items()), spelling)
     if len(events) == 0:
         shape = (len(edges) - 1) * len(nodes), len(layers) * len(nodes)
         return sparse.csr_array(shape, dtype=integers)

@@ -13,7 +13,8 @@ from ..events import Events
 from . import names
 from .columns import fold, is_position
 from .files import Options, Table, read_table
-from .times import Spelling, read_times
+from .spelling import Spelling
+from .times import read_times
 
 ONLY_LAYER = "all"  # the layer's name, where there is no column of layers
 TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
