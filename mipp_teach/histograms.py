@@ -164,14 +164,15 @@ def count(events: Events, edges: Edges, *, closed_end: bool) -> Counts:
     """The unfolded counts: an event adds one to row m N + i and column l N + j."""
     M, L, N = len(edges) - 1, len(events.layers), len(events.nodes)
     storage.refuse_too_large(M, L, N)
-    rows = binning.bin_of(events.time, edges, closed_end=closed_end)
-    rows *= N
-    rows += events.source
-    columns = events.layer * np.int32(N)
-    columns += events.target
-    if rows.min(initial=0) < 0:  # from bin -1, outside the window
-        rows, columns = rows[rows >= 0], columns[rows >= 0]
-    return storage.tally(rows, columns, (M * N, L * N))
+    cells = binning.bin_of(events.time, edges, closed_end=closed_end)
+    cells = cells.astype(storage.count_type(M * N * L * N), copy=False)
+    # Number the cells along the rows. Bin -1, outside the window, gives a negative number.
+    for size, position in (N, events.source), (L, events.layer), (N, events.target):
+        cells *= size
+        cells += position
+    if cells.min(initial=0) < 0:
+        cells = cells[cells >= 0]
+    return storage.tally(cells, (M * N, L * N))
 
 
 def with_outside(hist: Histogram, events: int) -> Histogram:

@@ -109,13 +109,15 @@ def test_bin_of_agrees_with_pandas(lengths, start):
     bins = np.nan_to_num(pd.cut(times, edges, labels=False), nan=-1)
     bins[0] = 0
     assert binning.bin_of(times, edges).tolist() == bins.tolist()
+    in_order = times.argsort()[:-1]  # without the NaN
+    assert binning.bin_of(times[in_order], edges).tolist() == bins[in_order].tolist()
 
 
 @pytest.mark.parametrize("shape", [(3, 4), (50, 70), (70_000, 90_000)])
 def test_tally_counts_each_cell(shape):
     rng = np.random.default_rng(0)
     rows, columns = (size - 1 - rng.integers(min(size, 30), size=500) for size in shape)
-    counts = storage.tally(rows, columns, shape)
+    counts = storage.tally(np.ravel_multi_index((rows, columns), shape), shape)
     assert counts.sum() == 500
     for cell, n in pd.Series(zip(rows, columns, strict=True)).value_counts().items():
         assert counts[cell] == n

@@ -2,11 +2,13 @@
 
 import tracemalloc
 import unicodedata
+import warnings
 from collections import Counter
 from datetime import date, datetime
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -135,7 +137,7 @@ def test_whatever_pandas_writes_comes_back(tmp_path_factory, events, sep):
     assert rows(mt.read_events(path)) == events
 
 
-@pytest.mark.parametrize("pattern", ["{:03}", "{:08}", "é{:04}", "{}", "person {:05}"])
+@pytest.mark.parametrize("pattern", ["{:03}", "{:08}", "é{:04}", "{}", "person {}", "person {:06}"])
 @pytest.mark.parametrize("N", [1, 900, 5000])
 def test_long_columns_of_names(pattern, N):
     names = pd.Index([pattern.format(i) for i in range(N)])
@@ -145,6 +147,38 @@ def test_long_columns_of_names(pattern, N):
     assert set(events.nodes) == {*table.source, *table.target} and events.nodes.is_unique
     assert (events.nodes[events.source] == table.source).all()
     assert (events.nodes[events.target] == table.target).all()
+
+
+@pytest.mark.parametrize("stray", ["AA", "AAA ", "AAA\0", "AAB", "AAAAAAAAAAAA2", "", None])
+@pytest.mark.parametrize("usual", [["AAA", "BBB"], ["AAA", "AAAAAAAAAAAA"]])
+def test_a_rare_name_in_a_long_column(usual, stray):
+    typed = usual * 35_000
+    typed[999] = typed[-1] = stray
+    halves = [
+        pd.DataFrame({"source": part, "target": "x", "time": 0}) for part in (typed[:9], typed[9:])
+    ]
+    with warnings.catch_warnings(action="error" if stray else "ignore"):
+        events = mt.read_events(pd.concat(halves))
+    assert list(events.nodes[events.source]) == [name.strip(" \0") for name in typed if name]
+
+
+@pytest.mark.parametrize(
+    "dtype", [object, "category", "string[python]", "string[pyarrow]", pd.ArrowDtype(pa.string())]
+)
+def test_however_the_names_are_stored(dtype):
+    table = pd.concat([TABLE, TABLE[:1].assign(target=None)]).astype(
+        dict.fromkeys(HEADER[:3], dtype)
+    )
+    with pytest.warns(match="1 with no target"):
+        assert rows(mt.read_events(table)) == ROWS
+
+
+def test_names_given_as_bytes(tmp_path):
+    table = TABLE.assign(source=TABLE.source.str.encode("utf-8"))
+    table.to_parquet(path := tmp_path / "events.parquet")
+    assert rows(mt.read_events(table)) == rows(mt.read_events(path)) == ROWS
+    with pytest.raises(ValueError, match=r"bytes must be in UTF-8; got b'Zo\\xeb'"):
+        mt.read_events(TABLE.assign(source=TABLE.source.str.encode("cp1252")))
 
 
 def test_names_in_a_dataframe():

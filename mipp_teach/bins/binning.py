@@ -91,7 +91,7 @@ def _whole_dates(grid: stamps.Grid, span: Edges, M: int, grow: bool) -> Edges | 
 
 def idle_days(times: Any, edges: Edges) -> tuple[int, int]:
     """The whole days that calendar bins reach before the first time, and past the last."""
-    if not isinstance(times, pd.DatetimeIndex):
+    if not isinstance(times, pd.DatetimeIndex) or edges[1] - edges[0] <= widths.DAY:
         return 0, 0
     first, last = _extent(times).tz_localize(None)
     start, second, end = edges[[0, 1, -1]].tz_localize(None)
@@ -189,6 +189,9 @@ def bin_of(times: Any, edges: Edges, *, closed_end: bool = True) -> np.ndarray:
 def _search(values: np.ndarray, starts: np.ndarray) -> np.ndarray:
     """For each value the m with starts[m] <= value < starts[m + 1], or else -1."""
     M = len(starts) - 1
+    if all((some[:-1] <= some[1:]).all() for some in (values[:1000], values)):  # in order of time
+        runs = np.diff(values.searchsorted(starts), prepend=0, append=len(values))
+        return np.r_[-1, :M, -1].astype(np.int32).repeat(runs)
     origin = float(starts[0])
     width = (float(starts[-1]) - origin) / M
     bins = np.empty(len(values), np.int32)

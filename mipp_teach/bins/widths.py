@@ -62,7 +62,11 @@ def calendar_edges(start: Any, end: Any, width: Any, *, grow: bool) -> pd.Dateti
         return edges[edges < end].append(pd.DatetimeIndex([end]))
     else:
         clock = _steps(first, last, size, width)
-    edges = on_clock(clock[clock < last].append(pd.DatetimeIndex([last])), zone)
+    if clock[-1] != last:
+        clock = clock[clock < last].append(pd.DatetimeIndex([last]))
+    if zone is None:
+        return clock
+    edges = on_clock(clock, zone)
     # Keep the ends as given, which the clock alone cannot tell in an hour that comes twice.
     start, end = (edges[0], max(edges[-1], end + pd.Timedelta(1, "us"))) if grow else (start, end)
     return edges[(edges > start) & (edges < end)].insert(0, start).append(pd.DatetimeIndex([end]))

@@ -25,11 +25,9 @@ def refuse_too_large(M: int, L: int, N: int) -> None:
             )
 
 
-def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Counts:
-    """Count how often each (row, column) occurs."""
+def tally(cells: np.ndarray, shape: tuple[int, int]) -> Counts:
+    """Count how often each cell occurs. They are numbered along the rows, and get overwritten."""
     size = shape[0] * shape[1]
-    cells = np.multiply(rows, shape[1], dtype=count_type(size))  # counted along the rows
-    cells += columns
     if size <= len(cells):  # a cell for each event at most, so this is small
         return compact(np.bincount(cells, minlength=size).reshape(shape))
     # Sorting puts the cells in the order of a CSR array, with equal ones side by side.
@@ -39,9 +37,12 @@ def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Coun
     starts = np.flatnonzero(changes)
     filled, integers = cells.take(starts[:-1]), count_type(len(cells))
     counts = np.subtract(starts[1:], starts[:-1], out=np.empty(len(filled), integers))
-    row_starts = filled.searchsorted(np.arange(shape[0] + 1, dtype=cells.dtype) * shape[1])
-    before = np.floor_divide(filled, shape[1], out=cells[: len(filled)])  # quicker than %
-    filled -= np.multiply(before, shape[1], out=before)
+    rows = np.floor_divide(filled, shape[1], out=cells[: len(filled)])
+    if 10 * shape[0] < len(rows):  # for few rows, searching is the quicker
+        row_starts = rows.searchsorted(np.arange(shape[0] + 1, dtype=rows.dtype))
+    else:
+        row_starts = np.append(0, np.bincount(rows, minlength=shape[0]).cumsum())
+    filled -= np.multiply(rows, shape[1], out=rows)  # the columns; quicker than %
     parts: Any = counts, filled.astype(integers, copy=False), row_starts.astype(integers)
     return sparse.csr_array(parts, shape)
 

@@ -1,66 +1,61 @@
 """Turn columns of names into sorted labels, and a position among them for each row."""
 
-import re
 import unicodedata
 import warnings
 from collections.abc import Hashable, Sequence
-from itertools import chain
+from itertools import accumulate
 from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from . import short_names
 from .columns import fold
 
-Coded = tuple[np.ndarray, list[Any]]  # each row's position among the values, -1 if empty
+TEXT = pa.large_string()
+Values = Any  # an Arrow array of text, or an Index of anything
 
 
-def factorise(column: pd.Series) -> Coded:
-    """Which value each row of a column holds, and its distinct values."""
+def factorise(column: pd.Series) -> tuple[np.ndarray, Values]:
+    """Each row's position among a column's values, or -1 if it is empty; and those values."""
     if isinstance(column.dtype, pd.CategoricalDtype):
-        codes = column.cat.codes.to_numpy()
-        if codes.min(initial=0) < 0:
-            column = column.cat.remove_unused_categories()
-            return column.cat.codes.to_numpy(), column.cat.categories.tolist()
-        (codes,), values = drop_unused([codes], column.cat.categories)
-    elif isinstance(column.array, pd.arrays.ArrowStringArray):
-        text = pa.chunked_array(column.array.__arrow_array__())
-        text = text.chunk(0) if text.num_chunks == 1 else text.combine_chunks()
-        if quick := short_names.factorise(text):
+        (codes,), values = drop_unused([column.array.codes], column.dtype.categories)
+        return codes, values
+    if isinstance(column.array, pd.arrays.ArrowExtensionArray) and column.dtype.type is str:
+        if quick := short_names.factorise(text := _as_arrow(column)):
             return quick
         coded = text.dictionary_encode()
-        return coded.indices.fill_null(-1).to_numpy(), coded.dictionary.to_pylist()
-    else:
-        try:
-            codes, values = pd.factorize(column)
-        except (TypeError, NotImplementedError):
-            row, value = next(item for item in column.items() if not isinstance(item[1], Hashable))
-            raise TypeError(
-                f"Column {column.name!r} must hold one name in each row; got {value!r:.80} in row "
-                f"{row}. For an event with each name, use table.explode({column.name!r})."
-            ) from None
-    return codes, values.tolist()
+        return coded.indices.fill_null(-1).to_numpy(), coded.dictionary
+    try:
+        return pd.factorize(column)
+    except (TypeError, NotImplementedError):
+        row, value = next(item for item in column.items() if not isinstance(item[1], Hashable))
+        raise TypeError(
+            f"Column {column.name!r} must hold one name in each row; got {value!r:.80} in row "
+            f"{row}. For an event with each name, use table.explode({column.name!r})."
+        ) from None
 
 
-def gather(*lists: list[Any], keep_order: bool = False) -> tuple[list[np.ndarray], pd.Index]:
+def gather(*lists: Values, keep_order: bool = False) -> tuple[list[np.ndarray], pd.Index]:
     """Join lists of values into one list of tidy names. Say where each went, or -1 if blank."""
-    numbers = all(isinstance(value, Real) for values in lists for value in values)
-    tidied = [[_tidy(value, numbers) for value in values] for values in lists]
-    names = [name for name in dict.fromkeys(chain(*tidied)) if name != ""]
-    if not keep_order:
-        names.sort()
-        if not numbers and all(name.isdecimal() for name in names):
-            names.sort(key=lambda name: len(name.lstrip("0")))  # so that 9 comes before 10
-    place = {name: k for k, name in enumerate(names)}
-    places = [np.array([place.get(name, -1) for name in some], np.int32) for some in tidied]
-    return places, pd.Index(names)
+    values, ends = _join(lists), list(accumulate(map(len, lists[:-1])))
+    if isinstance(values, pd.Index):
+        places, numbers = pd.factorize(values, sort=not keep_order)
+        return np.split(places.astype(np.int32), ends), numbers
+    text = _tidy(values)
+    names = text.filter(pc.not_equal(text, "")).unique()
+    names = names if keep_order else _sorted(names)
+    places = pc.index_in(text, names).fill_null(-1).to_numpy()
+    return np.split(places, ends), pd.Index(pd.array(names, dtype=str))
 
 
 def recode(codes: np.ndarray, places: np.ndarray) -> np.ndarray:
     """places[codes], where the code -1 stays -1."""
+    if (places == np.arange(len(places))).all():
+        return codes.astype(np.int32)
     places, result = np.append(places, np.int32(-1)), np.empty(len(codes), np.int32)
     for k in range(0, len(codes), short_names.BLOCK):
         block = slice(k, k + short_names.BLOCK)
@@ -70,10 +65,11 @@ def recode(codes: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def drop_unused(codes: Sequence[np.ndarray], names: pd.Index) -> tuple[list[np.ndarray], pd.Index]:
     """Keep only the names that occur."""
-    used = np.zeros(len(names), bool)
-    for stride in 61, 1:  # a sample often shows them all
+    marks = np.zeros(len(names) + 1, bool)  # the last is for the code -1
+    used = marks[:-1]
+    for k in range(0, len(codes[0]), short_names.BLOCK):
         for column in codes:
-            used[column[::stride]] = True
+            marks[column[k : k + short_names.BLOCK].astype(np.intp)] = True
         if used.all():
             return list(codes), names
     return [recode(column, np.cumsum(used, dtype=np.int32) - 1) for column in codes], names[used]
@@ -83,23 +79,67 @@ def warn_of_look_alikes(kind: str, names: pd.Index) -> None:
     """Tell of names that were kept apart but may be one: Paris and PARIS, or 12 and 12.0."""
     if names.dtype != "str":
         return
+    keys = pc.ascii_lower(pa.array(names))
+    if pc.any(pc.match_substring_regex(keys, r"[^ -~]|  |\.0*$")).as_py():
+        keys = pa.array(list(map(fold, names.tolist())))
+        keys = pc.replace_substring_regex(keys, r"\.0*$", "")
+    if len(keys.unique()) == len(keys):
+        return
     groups: dict[str, list[str]] = {}
-    for name in names.tolist():
-        key = fold(name)
-        groups.setdefault(re.sub(r"\.0*$", "", key) if "." in key else key, []).append(name)
-    if alike := [" and ".join(map(repr, group)) for group in groups.values() if len(group) > 1]:
-        more = f"; and {len(alike) - 5:,} more" if len(alike) > 5 else ""
-        warnings.warn(
-            f"Some {kind} differ only in case, spacing or a final point, and are kept apart: "
-            f"{'; '.join(alike[:5])}{more}. If they are the same, spell them alike.",
-            stacklevel=3,
-        )
+    for key, name in zip(keys.to_pylist(), names.tolist(), strict=True):
+        groups.setdefault(key, []).append(name)
+    alike = [" and ".join(map(repr, group)) for group in groups.values() if len(group) > 1]
+    more = f"; and {len(alike) - 5:,} more" if len(alike) > 5 else ""
+    warnings.warn(
+        f"Some {kind} differ only in case, spacing or a final point, and are kept apart: "
+        f"{'; '.join(alike[:5])}{more}. If they are the same, spell them alike.",
+        stacklevel=3,
+    )
 
 
-def _tidy(value: Any, as_number: bool) -> Any:
-    """Text loses its outer spaces, and has its accents stored one way. Among text, 7 is "7"."""
+def _as_arrow(values: Any) -> pa.Array:
+    text = values if isinstance(values, pa.Array) else pa.array(values.array, TEXT)
+    return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
+
+
+def _join(lists: Sequence[Values]) -> Values:
+    """An Index if all the values are numbers, and otherwise text. Among text, 7 is "7"."""
+    kinds = {"str" if isinstance(values, pa.Array) else str(values.dtype) for values in lists}
+    if kinds == {"str"}:
+        return pa.concat_arrays([_as_arrow(values) for values in lists])
+    if kinds in ({"int64"}, {"int32"}):
+        return pd.Index(np.concatenate(lists, dtype=np.int64))
+    plain = [_plain(value) for values in lists for value in values.tolist()]
+    if all(isinstance(value, Real) for value in plain):
+        return pd.Index(plain)
+    return pa.array(map(str, plain), TEXT)
+
+
+def _plain(value: Any) -> Any:
     if isinstance(value, float) and value.is_integer():
-        value = int(value)  # a gap in a column of whole numbers makes them floats
-    if as_number:
+        return int(value)  # a gap in a column of whole numbers makes them floats
+    if not isinstance(value, bytes):
         return value
-    return unicodedata.normalize("NFC", str(value).replace("\0", "").strip())
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        raise ValueError(
+            f"Names given as bytes must be in UTF-8; got {value!r:.80}. "
+            "Turn them into text first, as with column.str.decode('cp1252')."
+        ) from None
+
+
+def _tidy(text: pa.Array) -> pa.Array:
+    """Names lose their outer spaces, and have their accents stored one way."""
+    text = pc.utf8_trim_whitespace(pc.replace_substring(text, "\0", ""))
+    if pc.all(pc.string_is_ascii(text)).as_py():
+        return text
+    return pa.array([unicodedata.normalize("NFC", name) for name in text.tolist()], TEXT)
+
+
+def _sorted(names: pa.Array) -> pa.Array:
+    """If all the names are digits, 9 comes before 10."""
+    names = names.sort()
+    if not pc.all(pc.utf8_is_decimal(names)).as_py():
+        return names
+    return names.take(pc.array_sort_indices(pc.utf8_length(pc.utf8_ltrim(names, "0"))))  # stable

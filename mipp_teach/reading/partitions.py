@@ -35,9 +35,9 @@ class Survey:
     """What the first pass learns from a partition."""
 
     events: int
-    nodes: list[Any]
-    layers: list[Any]
-    layer_order: list[Any]  # the categories, if the layers are categorical
+    nodes: pd.Index
+    layers: pd.Index
+    layer_order: pd.Index  # the categories, if the layers are categorical
     times: pd.Index  # the earliest distinct times, and the last
     left_out: Counter[str]
     numbers: int  # how many times are numbers
@@ -66,7 +66,7 @@ def count_partitions(frame: Any, M: int | None, width: Any, window: Any) -> Hist
     surveys = [survey for survey in surveys if survey.events]
     _, nodes = names.gather(*(survey.nodes for survey in surveys))
     _, layers = names.gather(*(survey.layers for survey in surveys))
-    if surveys[0].layer_order:
+    if len(surveys[0].layer_order):
         _, order = names.gather(*(survey.layer_order for survey in surveys), keep_order=True)
         layers = order[order.isin(layers)]
     names.warn_of_look_alikes("nodes", nodes)
@@ -112,9 +112,9 @@ def _survey(part: pd.DataFrame, spelling: Spelling) -> Survey:
     numbers = part["time"].dropna().to_numpy(float) if numeric else np.empty(0)
     return Survey(
         len(events),
-        events.nodes.tolist(),
-        events.layers.tolist(),
-        part["layer"].cat.categories.tolist() if categorical else [],
+        events.nodes,
+        events.layers,
+        part["layer"].cat.categories if categorical else pd.Index([]),
         times[:STAMPS_KEPT].append(times[-1:]),
         Counter(reading.reasons(events)),
         len(numbers),

@@ -17,6 +17,7 @@ from .spelling import Spelling
 from .times import read_times
 
 ONLY_LAYER = "all"  # the layer's name, where there is no column of layers
+FEW = 50_000  # rows that are read sooner than threads start
 TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
 
 
@@ -99,19 +100,20 @@ def to_events(table: Table, spelling: Spelling) -> Events:
     """Read the names and the times, and set aside the rows that lack one."""
     roles = [role for role in table if role != "time"]
     with ThreadPoolExecutor() as threads:  # NumPy and Arrow let them run side by side
-        jobs = threads.map(names.factorise, [table[role] for role in roles])
+        each: Any = threads.map if len(table["time"]) > FEW else map
+        others = each(names.factorise, [table[role] for role in roles[1:]])
         time = read_times(table["time"], spelling)
-        codes, values = zip(*jobs, strict=True)
-        places, nodes = names.gather(*values[:2])
-        layers = pd.Index([ONLY_LAYER])
-        if "layer" in table:
-            ordered = isinstance(table["layer"].dtype, pd.CategoricalDtype)
-            (layer_places,), layers = names.gather(values[2], keep_order=ordered)
-            places.append(layer_places)
-        fields = dict(zip(roles, threads.map(names.recode, codes, places), strict=True))
+        codes, values = zip(names.factorise(table["source"]), *others, strict=True)
+    places, nodes = names.gather(*values[:2])
+    layers = pd.Index([ONLY_LAYER])
+    if "layer" in table:
+        ordered = isinstance(table["layer"].dtype, pd.CategoricalDtype)
+        (layer_places,), layers = names.gather(values[2], keep_order=ordered)
+        places.append(layer_places)
+    fields = dict(zip(roles, map(names.recode, codes, places), strict=True))
 
     source, target = fields["source"], fields["target"]
-    layer = fields.get("layer", np.zeros(len(time), np.int32))
+    layer = fields["layer"] if "layer" in fields else np.zeros(len(time), np.int32)
     no_time = pd.isna(time)
     if not no_time.any() and all(positions.min(initial=0) == 0 for positions in fields.values()):
         return Events(source, target, layer, time, nodes, layers)
