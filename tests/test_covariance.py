@@ -12,7 +12,7 @@ from scipy import sparse, stats
 
 import mipp_teach as mt
 from mipp_teach import models, self_exciting
-from mipp_teach.error_bars.cell_sums import CellSums
+from mipp_teach.error_bars.cell_sums import CellSums, Weights, symmetric
 from mipp_teach.error_bars.covariance import NoErrorBars
 from mipp_teach.thinning import split
 
@@ -211,12 +211,29 @@ def test_the_sums_equal_those_over_every_cell(M, L, d, stored_sparsely, seed):
     fit, scale = mt.duase(hist, d), hist.row_scale[:, None]
     X, Y = fit.X.reshape(-1, d), fit.Y.reshape(-1, d)
     sums, residuals = CellSums(hist, X, Y), counts * scale - X @ Y.T
-    for side, weights, turn in ("X", Y**2, np.asarray), ("Y", X**2, np.transpose):
-        squares, poisson = turn(residuals**2), turn(scale**2 * (counts + 1))
-        np.testing.assert_allclose(sums.squared_residuals(weights, side), squares @ weights, 1e-5)
-        np.testing.assert_allclose(sums.poisson_variances(weights, side, 1), poisson @ weights)
+    first, second = (Weights(rng.random((len(X), 1)), rng.random((len(Y), 1))) for _ in range(2))
+    variances = first.rows * first.columns.T * residuals**2
+    variances += second.rows * second.columns.T * scale**2 * (counts + 2)
+    sides = ("X", Y, np.asarray), ("Y", X, np.transpose)
+    for (side, other, turn), totals in zip(sides, sums.squared_residuals(), strict=True):
+        np.testing.assert_allclose(totals, turn(residuals**2).sum(axis=1), 1e-5)
+        poisson = turn(scale**2 * counts) @ other**2
+        np.testing.assert_allclose(sums.poisson_variances(other**2, side), poisson)
+        fillings = np.vstack([part for _, part in sums.fillings(side, first, second, 2)])
+        expected = np.einsum("ij,ja,jb->iab", turn(variances), other, other)
+        np.testing.assert_allclose(symmetric(fillings, d), expected, atol=1e-9 * expected.max())
     expected = np.sum(residuals[5:] * residuals[:-5])
     assert sums.persistence(1) == pytest.approx(expected, abs=1e-6 * np.sum(residuals**2))
+
+
+def test_dense_and_sparse_counts_agree_over_many_blocks():
+    hist = models.random_curves(60, d=3, rng=0).sample_histogram(400, rng=0)
+    stored, dense = (
+        mt.duase(replace(hist, counts=c), 3) for c in (hist.counts, hist.counts.toarray())
+    )
+    assert sparse.issparse(hist.counts)
+    for ours, theirs in (stored.cov_X(), dense.cov_X()), (stored.cov_Y(), dense.cov_Y()):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-3, atol=1e-3 * theirs.std())
 
 
 def test_sparse_counts_are_never_made_dense():

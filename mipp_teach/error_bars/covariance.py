@@ -9,6 +9,7 @@ noise, and when the d-th singular value is close to the next. Each case adds a t
 A dimension that is lost in the noise, or tied with one that was left out, is refused.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
@@ -18,7 +19,7 @@ import numpy as np
 from ..histograms import Histogram
 from ..numerics.products import ScaledMatrix
 from ..numerics.solver import truncated_svd
-from .cell_sums import CellSums, pairs, symmetric
+from .cell_sums import CellSums, Weights, pairs, symmetric
 from .mixing import Mixing
 from .noise import Noise, leverage, measure_noise
 from .noise_feedback import Feedback, feedback
@@ -43,50 +44,52 @@ class Sandwich:
     Y: np.ndarray
 
     def cov_X(self) -> np.ndarray:
-        return self._covariance("X", "Y")
+        return self._covariance("X")
 
     def cov_Y(self) -> np.ndarray:
-        return self._covariance("Y", "X")
+        return self._covariance("Y")
 
-    def _covariance(self, side: str, other: str) -> np.ndarray:
-        """Work with the errors in U or V, and scale by Σ^½ at the end."""
+    def _covariance(self, side: str) -> np.ndarray:
         gains = np.stack([dimension.gains[side] for dimension in self._feedback], axis=1)
-        own, d, mixing = self._vectors(side), len(self._values), self._mixing
-        cov = symmetric(self._filling(side, other), d)
-        cov *= (gains / self._values)[:, :, None]
-        cov *= (gains / self._values)[:, None, :]
+        own, d, mixing = getattr(self._sums, side), len(self._values), self._mixing
 
         # Uneven gains distort the cloud, and no change of frame undoes that: it is a bias.
         undistorted = own / gains
-        distortion = own - undistorted @ np.linalg.lstsq(undistorted, own)[0]
-        # In a frame matched on the other side, each dimension also falls short by its `loop`.
-        shrunk = distortion - own * [dimension.loop for dimension in self._feedback]
-        bias = np.where(np.abs(shrunk) > np.abs(distortion), shrunk, distortion)
-        for k in range(d):
-            cov[:, k] += bias[:, [k]] * bias
+        frame = np.linalg.solve(undistorted.T @ undistorted, undistorted.T @ own)
+        loops = np.array([dimension.loop for dimension in self._feedback])
+        cov = np.empty((len(own), d, d))
+        for rows, filling in self._fillings(side):
+            distortion = own[rows] - undistorted[rows] @ frame
+            # In a frame matched on the other side, each dimension also falls short by its `loop`.
+            shrunk = distortion - own[rows] * loops
+            bias = np.where(np.abs(shrunk) > np.abs(distortion), shrunk, distortion)
+            cov[rows] = symmetric(filling * pairs(gains[rows] / self._values) + pairs(bias), d)
         if mixing:
-            cov[:, range(d), range(d)] += mixing.squared_errors(d, side)
-        cov *= np.sqrt(np.outer(self._values, self._values))
+            cov[:, range(d), range(d)] += self._values * mixing.squared_errors(d, side)
         return cov.reshape(-1, self.hist.N, d, d)
 
-    def _filling(self, side: str, other: str) -> np.ndarray:
-        """Σ_j (variance of cell j) v_j v_jᵀ for each row, as upper triangles.
+    def _fillings(self, side: str) -> Iterator[tuple[slice, np.ndarray]]:
+        """Σ_j (variance of cell j) y_j y_jᵀ for slices of rows, or likewise for the columns.
 
         A fit leans towards cells of high leverage and hides their noise, so their residuals are
         scaled up, and backed by the Poisson variance of a slightly raised count. The leverages add
         up to d, so every row gains a few imaginary events, and a silent one still has a region.
         """
-        own, across = (leverage(self._vectors(name)) for name in (side, other))
-        products = pairs(self._vectors(other))
-        filling = self._sums.squared_residuals(products / (1 - across) ** 2, side) / (1 - own)
+        order = 1 if side == "X" else -1
+        own, across = self._leverages[::order]
+        echo = self._noise.echo if side == "Y" else 1.0  # a column spans the bins
         burst = self._noise.dispersion  # events that come in bursts are imagined in bursts
-        weights = burst * across * products
-        filling += self._sums.poisson_variances(weights, side, extra=burst * IMAGINARY_EVENTS)
-        return filling * self._noise.echo if side == "Y" else filling  # a column spans the bins
+        residual = Weights(*(echo / (1 - own), 1 / (1 - across) ** 2)[::order])
+        poisson = Weights(*(np.full_like(own, echo), burst * across)[::order])
+        return self._sums.fillings(side, residual, poisson, extra=burst * IMAGINARY_EVENTS)
+
+    @cached_property
+    def _leverages(self) -> list[np.ndarray]:
+        return [leverage(self._vectors(side)) for side in "XY"]
 
     @cached_property
     def _noise(self) -> Noise:
-        return measure_noise(self._sums, [leverage(self._vectors(side)) for side in "XY"])
+        return measure_noise(self._sums, self._leverages)
 
     @cached_property
     def _feedback(self) -> list[Feedback]:
@@ -94,13 +97,13 @@ class Sandwich:
         rows, columns, dispersion = self._noise.rows, self._noise.columns, self._noise.dispersion
         # A lucky draw can lift a singular value, so judge it from one standard error lower. In
         # overdispersed counts, a dimension that rests on a few cells may be a single burst.
-        U, V = self._vectors("X"), self._vectors("Y")
-        luck = (rows @ U**2) * (columns @ V**2) / rows.sum()
-        burst = (1 - 1 / dispersion) * self._values**2 * np.sum(U**4, axis=0) * np.sum(V**4, axis=0)
+        squares = [self._vectors(side) ** 2 for side in "XY"]
+        luck = (rows @ squares[0]) * (columns @ squares[1]) / rows.sum()
+        peaked = np.prod([np.einsum("ik,ik->k", square, square) for square in squares], axis=0)
+        burst = (1 - 1 / dispersion) * self._values**2 * peaked
         lowered = self._values - np.sqrt(luck + 4 * burst)
-        for clear, value in enumerate(lowered):
-            if self._loop(value) < MOST_LOOP:
-                continue
+        if self._loop(lowered.min()) >= MOST_LOOP:
+            clear = next(k for k, value in enumerate(lowered) if self._loop(value) >= MOST_LOOP)
             raise NoErrorBars(
                 f"No error bars for d = {len(lowered)}: the singular value of dimension "
                 f"{clear + 1} does not stand clear of the noise, so regions would be too small. "
@@ -142,12 +145,14 @@ class Sandwich:
         """σ_(d+1), to about 1%. Among the close values of noise, exactness is slow."""
         V, hist = self._vectors("Y"), self.hist
         A = ScaledMatrix(hist.counts, hist.row_scale, np.ones(len(V)), map)
-        krylov = [np.random.default_rng(0).normal(size=len(V))]
-        basis = V
+        krylov, basis = [np.random.default_rng(0).normal(size=(1, len(V)))], V.T
         for _ in range(KRYLOV_STEPS):
-            basis = np.linalg.qr(np.c_[basis, krylov[-1]])[0]
-            krylov.append(A.gram(basis[:, -1:].T)[0])
-        small = np.array(krylov[1:]) @ basis[:, -KRYLOV_STEPS:]
+            new = krylov[-1]
+            for _ in range(2):  # the second pass removes the rounding of the first
+                new = new - new @ basis.T @ basis
+            basis = np.r_[basis, new / (np.linalg.norm(new) or 1)]
+            krylov.append(A.gram(basis[-1:]))
+        small = np.vstack(krylov[1:]) @ basis[-KRYLOV_STEPS:].T
         return float(np.sqrt(np.linalg.norm(small, 2)))
 
     @cached_property

@@ -37,10 +37,10 @@ def leverage(vectors: np.ndarray) -> np.ndarray:
 def measure_noise(sums: CellSums, leverages: list[np.ndarray]) -> Noise:
     """`leverages` are those of the rows and of the columns."""
     n, p = sums.hist.counts.shape
-    squares, poisson = (
-        [total(np.ones((p, 1)), "X")[:, 0], total(np.ones((n, 1)), "Y")[:, 0]]
-        for total in (sums.squared_residuals, sums.poisson_variances)
-    )
+    squares = sums.squared_residuals()
+    poisson = [
+        sums.poisson_variances(np.ones((k, 1)), side)[:, 0] for k, side in ((p, "X"), (n, "Y"))
+    ]
     lasting, echo = _memory(sums, max(squares[0].sum(), 1.0))
     rows, columns = (
         np.maximum((1 - lasting) * seen / (1 - absorbed.ravel()), least)

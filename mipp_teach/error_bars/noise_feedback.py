@@ -29,8 +29,8 @@ def feedback(rows: np.ndarray, columns: np.ndarray, value: float) -> Feedback:
     in_the_noise = Feedback({}, 1.0)
     square, row_gains, column_gains = value**2, np.ones(len(rows)), np.ones(len(columns))
     for _ in range(200):
-        row_noise = rows * np.average(column_gains, weights=columns)
-        column_noise = columns * np.average(row_gains, weights=rows)
+        row_noise = rows * (column_gains @ columns / columns.sum())
+        column_noise = columns * (row_gains @ rows / rows.sum())
         if max(row_noise.max(), column_noise.max()) >= square:
             return in_the_noise
         before = row_gains, column_gains

@@ -44,8 +44,9 @@ class PooledErrorBars:
         self._refuse_if_lost()
         N, curves, d = self.root.shape
         pieces = (self.root[..., None] * self.root[..., None, :]).reshape(N, curves, d * d)
-        movement = np.maximum(self.variance, 0).transpose(2, 0, 1) @ pieces
-        return self.dispersion * (self.cov_mean + movement.transpose(1, 0, 2).reshape(-1, N, d, d))
+        cov = np.maximum(self.variance, 0).transpose(2, 0, 1) @ (self.dispersion * pieces)
+        cov += self.dispersion * self.cov_mean.reshape(N, 1, d * d)
+        return cov.transpose(1, 0, 2).reshape(-1, N, d, d)
 
     def cov_Y(self) -> np.ndarray:
         """Y is a sum over events of their influence g, so its covariance is the sum of g gᵀ."""

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from ..embedding import Embedding, check_dimension
 from ..histograms import Histogram
@@ -155,7 +156,8 @@ def _project(
         variance = sums[..., d:] @ (inverse[nodes, a] * inverse[nodes, b] * (2 - (a == b))[:, None])
         values[..., nodes], noise[..., nodes] = (x.transpose(1, 2, 0) for x in (movement, variance))
 
-    list(threaded_map(project_nodes, range(0, N, step)))
+    firsts = range(0, N, step)
+    list(tqdm(threaded_map(project_nodes, firsts), "Projecting", len(firsts), leave=False, delay=2))
     # The covariance behind `root` counts one event more than these.
     one_event = np.maximum(1 - noise.sum(axis=0, dtype=float), 1e-7).astype(np.float32)
     return Series(values, np.abs(noise, out=noise), one_event, shares[..., None].astype(np.float32))

@@ -33,7 +33,7 @@ def denoise(series: Series, threaded_map: Callable[..., Any] = map) -> Estimate:
     by_size = np.argsort(series.one_event[0], kind="stable")
     count = max(1, min(len(by_size) // 8, series.values.size // BATCH))
     done = threaded_map(denoise_batch, np.array_split(by_size, count))
-    list(tqdm(done, "denoising", count, leave=False, unit="batch", delay=5))
+    list(tqdm(done, "Denoising", count, leave=False, unit="batch", delay=2))
     variance += _overlooked(series, mean)
     return Estimate(mean, variance)
 
