@@ -172,7 +172,7 @@ def count(events: Events, edges: Edges, *, closed_end: bool) -> Counts:
         cells += position
     if cells.min(initial=0) < 0:
         cells = cells[cells >= 0]
-    return storage.tally(cells, (M * N, L * N))
+    return storage.tally_cells(cells, (M * N, L * N))
 
 
 def with_outside(hist: Histogram, events: int) -> Histogram:

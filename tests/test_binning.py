@@ -117,7 +117,7 @@ def test_bin_of_agrees_with_pandas(lengths, start):
 def test_tally_counts_each_cell(shape):
     rng = np.random.default_rng(0)
     rows, columns = (size - 1 - rng.integers(min(size, 30), size=500) for size in shape)
-    counts = storage.tally(np.ravel_multi_index((rows, columns), shape), shape)
+    counts = storage.tally(rows, columns, shape)
     assert counts.sum() == 500
     for cell, n in pd.Series(zip(rows, columns, strict=True)).value_counts().items():
         assert counts[cell] == n

@@ -25,8 +25,15 @@ def refuse_too_large(M: int, L: int, N: int) -> None:
             )
 
 
-def tally(cells: np.ndarray, shape: tuple[int, int]) -> Counts:
-    """Count how often each cell occurs. They are numbered along the rows, and get overwritten."""
+def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Counts:
+    """Count how often each (row, column) occurs."""
+    cells = np.multiply(rows, shape[1], dtype=count_type(shape[0] * shape[1]))
+    cells += columns
+    return tally_cells(cells, shape)
+
+
+def tally_cells(cells: np.ndarray, shape: tuple[int, int]) -> Counts:
+    """The same, for cells that are numbered along the rows. The numbers get overwritten."""
     size = shape[0] * shape[1]
     if size <= len(cells):  # a cell for each event at most, so this is small
         return compact(np.bincount(cells, minlength=size).reshape(shape))
