@@ -3,8 +3,10 @@
 import tracemalloc
 import unicodedata
 import warnings
+import zipfile
 from collections import Counter
 from datetime import date, datetime
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mipp_teach as mt
+from mipp_teach.reading import progress
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -77,7 +80,8 @@ SAVED = {
 @pytest.mark.parametrize("columns", [{}, POSITIONS], ids=["by name", "by position"])
 @pytest.mark.parametrize("way", SAVED)
 def test_however_it_was_saved(read, way, columns):
-    assert rows(read(SAVED[way], **columns)) == ROWS
+    with warnings.catch_warnings(action="ignore" if way == "Windows" else "error"):
+        assert rows(read(SAVED[way], **columns)) == ROWS
 
 
 @pytest.mark.parametrize("above", ["", "# a comment\n", "0,1,2,3\n"])
@@ -96,15 +100,73 @@ def test_an_edge_list_with_spaces_and_unix_times(read):
     assert events.time[1] == pd.Timestamp("1970-01-02 01:00Z")
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-32"])
+@pytest.mark.parametrize("above", [0, 40_000])
+def test_unicode_needs_no_word(read, encoding, above):
+    text = "source,target,time\n" + "a,b,1\n" * above + "Łódź,$<=> ÀÉÎ ✅,1\n"
+    assert {"Łódź", "$<=> ÀÉÎ ✅"} <= set(read(text.encode(encoding)).nodes)
+
+
+@pytest.mark.parametrize("repeats", [1, 30])
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("Москва и Нижний Новгород", "cp1251"), ("$<=> ÀÉÎ ✅", "utf-8")]
+    ("names", "encoding"),
+    [
+        ("ÉCOLE,CAFÉ", "cp1252"),
+        ("Málaga,A Coruña", "cp1252"),
+        ("Århus,Tromsø", "cp1252"),
+        ("Иван,Мария", "cp1251"),
+        ("Αθήνα,Πάτρα", "cp1253"),
+        ("東京,名古屋", "cp932"),
+    ],
 )
-def test_other_scripts(read, name, encoding):
-    assert name in read(f"source,target,time\n{name},b,1\n".encode(encoding)).nodes
+def test_a_code_page_is_named_when_it_is_guessed(read, names, encoding, repeats):
+    with pytest.warns(match=f"Read as {encoding}, it has .*{names[:4]}"):
+        events = read((H + f"{names},1\n" * repeats).encode(encoding))
+    assert set(events.nodes) == set(names.split(","))
 
 
 def test_an_encoding_can_be_given(read):
-    assert "Łódź" in read("source,target,time\nŁódź,b,1".encode("cp1250"), encoding="cp1250").nodes
+    saved = "source,target,time\nŁódź,Plzeň,1".encode("cp1250")
+    with pytest.warns(match="misspelt.*encoding=.*'cp1250'"):
+        read(saved)
+    assert list(read(saved, encoding="cp1250").nodes) == ["Plzeň", "Łódź"]
+
+
+def test_an_archive_holds_one_file_besides_hidden_ones(tmp_path):
+    with zipfile.ZipFile(path := tmp_path / "events.zip", "w") as archive:
+        archive.writestr("__MACOSX/log/._events.csv", b"\0\5")
+        archive.writestr("log/", "")
+        archive.writestr("log/events.csv", CLEAN)
+    assert rows(mt.read_events(path)) == ROWS
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("more.csv", CLEAN)
+    with pytest.raises(ValueError, match="one file; got 2 .*'more.csv'"):
+        mt.read_events(path)
+
+
+@pytest.mark.parametrize("options", [{"row_group_size": 2}, {"partition_cols": ["layer"]}])
+def test_parquet_in_parts_with_a_gap(tmp_path, options):
+    table = pd.concat([TABLE, TABLE[:1].assign(source="x", target=None)], ignore_index=True)
+    table.to_parquet(path := tmp_path / "events.parquet", **options)
+    with pytest.warns(match="1 with no target"):
+        events = mt.read_events(path)
+    assert sorted(rows(events)) == sorted(ROWS) and list(events.layers) == ["chat", "mail"]
+    assert "x" not in events.nodes and list(events.left_out.source) == ["x"]
+
+
+def test_parquet_keeps_the_order_of_categories(tmp_path):
+    layer = pd.Categorical(TABLE.layer, ["mail", "unused", "chat"])
+    TABLE.assign(layer=layer).to_parquet(path := tmp_path / "events.parquet")
+    assert list(mt.read_events(path).layers) == ["mail", "chat"]
+
+
+def test_slow_reading_shows_its_step(read, monkeypatch, capsys):
+    monkeypatch.setattr(progress, "tqdm", partial(progress.tqdm, disable=False))
+    read(CLEAN)
+    assert not capsys.readouterr().err
+    monkeypatch.setattr(progress, "DELAY", 0)
+    read(CLEAN)
+    assert "Reading the table, step 1 of 2" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("ending", ["csv.gz", "CSV.GZ", "csv.bz2", "csv.xz", "zip", "parquet"])
@@ -221,6 +283,36 @@ def test_names_that_differ_in_case_get_a_message(read):
 )
 def test_spellings_of_dates(form):
     assert list(with_times(*TABLE.time.dt.strftime(form))) == list(TABLE.time)
+
+
+@given(
+    st.lists(st.integers(0, 20 * 3600), min_size=1),
+    st.sampled_from(
+        [
+            "%d/%m/%Y %H:%M:%S",
+            "%b %d %Y %I:%M:%S %p",
+            "%Y/%m/%d %H:%M:%S.25 +05:30",
+            "%d.%m.%Y %H:%M",
+        ]
+    ),
+)
+def test_many_times_within_an_hour(seconds, form):
+    times = pd.Timestamp("2024-01-30 22:59") + pd.to_timedelta(seconds, "s")
+    read = with_times(*times.strftime(form))
+    assert list(read.tz_localize(None).floor("s")) == list(
+        times.floor("s" if "%S" in form else "min")
+    )
+
+
+@pytest.mark.parametrize("bad", ["08:60:00", "08:30:75", "08:30:1x", "08:30:15:00"])
+def test_a_bad_time_is_not_hidden_by_a_good_one_of_its_hour(bad):
+    with pytest.raises(ValueError, match=f"{bad}' in row 1"):
+        with_times("31/01/2024 08:30:15", f"31/01/2024 {bad}")
+
+
+def test_the_minutes_of_an_offset_are_not_those_of_the_clock():
+    times = with_times("20240131T0800+05:00", "20240131T0800+05:30", tz="UTC")
+    assert list(times.strftime("%H:%M")) == ["03:00", "02:30"]
 
 
 def test_noon_and_midnight():
@@ -421,6 +513,7 @@ def test_a_stray_quote_swallows_no_events(read, text):
 def test_notes_may_run_over_several_lines(read):
     text = 'a,b,1,"Dear B,\n\nred, green, 5 blue, ""pink""\nA"\nb,c,2,5" disk\nc,d,3,"ok" then\n'
     assert list(read(NOTES + text).time) == [1, 2, 3]
+    assert rows(read(H + '"Main St\r\nNorth",b,1\n')) == [("Main St\r\nNorth", "b", "all", 1)]
 
 
 @pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
@@ -462,14 +555,6 @@ def test_a_row_of_totals(read):
     with pytest.raises(ValueError, match="'Total' in row 4 of column 'source'.*totals"):
         read(H + "a,b,1\nb,c,2\nTotal,2,3\n\n")
     assert len(read(H + "Shell,Total,1\nTotal,BP,2\n")) == 2
-
-
-@pytest.mark.parametrize(
-    ("names", "encoding"),
-    [("ÉCOLE,CAFÉ", "cp1252"), ("Łódź,Brno", "utf-16"), ("Иван,Мария", "cp1251")],
-)
-def test_a_few_names_repeated(read, names, encoding):
-    assert set(read((H + f"{names},1\n" * 30).encode(encoding)).nodes) == set(names.split(","))
 
 
 def test_a_column_of_lists():

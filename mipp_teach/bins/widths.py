@@ -31,7 +31,7 @@ def numeric_edges(start: float, end: float, width: Any, *, grow: bool, step: flo
     if not isinstance(width, Real):
         raise ValueError(
             f"width must be a number, as the times are; got {width!r}. "
-            "If they are Unix times, read them with unit='s'."
+            "Read Unix times with unit='s', and a spreadsheet's serial dates with unit='excel'."
         )
     first, last, size = exact(start), exact(end), exact(arguments.positive("width", width))
     if grow:

@@ -6,9 +6,13 @@ from collections.abc import Sequence
 from numbers import Integral
 from typing import Any
 
+import pandas as pd
+
 from ..arguments import preview
 
 Wanted = dict[str, Any]  # from "source", "target", "layer" and "time" to a name or a position
+Table = dict[str, pd.Series]  # from the same to a column
+HEAD_ROWS = 100  # the header must be among these
 LIKE_A_TIME = re.compile(r"\s*([-+]?[.,]?\d|[A-Za-z]{3,9}[.,]? .*\d)")
 
 
@@ -26,7 +30,12 @@ def names_in(wanted: Wanted) -> set[str]:
 
 
 def locate(header: Sequence[Any], wanted: Wanted) -> dict[str, int]:
-    """The position of each wanted column. One given as `...` is used if the header has it."""
+    """The position of each wanted column. One given as `...` is used if the header has it.
+
+    If none is wanted, all of them, as a preview.
+    """
+    if not wanted:
+        return {str(k): k for k in range(len(header))}
     found: dict[str, int] = {}
     for role, column in wanted.items():
         name: Any = role if column is ... else column
@@ -58,6 +67,12 @@ def locate(header: Sequence[Any], wanted: Wanted) -> dict[str, int]:
                 f"{first} and {role} must be different columns; got {header[k]!r} for both."
             )
     return found
+
+
+def take(body: pd.DataFrame, header: list[Any], found: dict[str, int], skipped: int) -> Table:
+    """The columns that were found, with their names and the numbers of their rows in the file."""
+    body.index = pd.RangeIndex(skipped + 1, skipped + 1 + len(body), name="row")
+    return {role: body[k].rename(header[k]) for role, k in found.items()}
 
 
 def find_header(rows: list[list[str]], wanted: Wanted) -> tuple[list[Any], int]:

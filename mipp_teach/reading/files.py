@@ -4,39 +4,35 @@ Text and Excel cells stay text, so that 007 is never taken for 7. Each column co
 numbers of its rows as its index, counted from 1 as a spreadsheet would.
 """
 
+import bz2
 import csv
+import gzip
 import io
+import lzma
 import re
 import warnings
 import zlib
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice, tee
-from lzma import LZMAError
 from os import PathLike
 from pathlib import Path
-from typing import Any
-from zipfile import BadZipFile
+from typing import IO, Any
+from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 import pyarrow as pa
-from pandas.io.common import get_handle
 from python_calamine import CalamineError
 
 from .. import arguments
-from .columns import Wanted, find_header, fold, locate, names_in, uncommented
+from .columns import HEAD_ROWS, Table, Wanted, find_header, fold, locate, names_in, take
+from .text_tables import read_text
 
-Table = dict[str, pd.Series]  # from "source", "target", "layer" and "time" to a column
-
-HEAD_ROWS = 100  # the header must be among these
-SEPARATORS = "\t;|, "  # where several would fit, the first is the likeliest
 SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 DAMAGED = (
     OSError,
     EOFError,
     UnicodeError,
     BadZipFile,
-    LZMAError,
+    lzma.LZMAError,
     zlib.error,
     csv.Error,
     CalamineError,
@@ -44,7 +40,9 @@ DAMAGED = (
 )
 BYTES_PER_ROW = 40  # what a row of Parquet counts for, against max_gb
 PIECE = 2**22  # bytes read at once
-BARE_TIME = re.compile(r'[\s"]*-?\d[-+\d\s:./,TZAPM"]*')
+UNICODE = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
+# One for each script: a list of names is too little to tell two Latin code pages apart.
+CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030"]
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ class Options:
 def read_table(data: Any, wanted: Wanted, options: Options) -> Table:
     """The wanted columns. If none is wanted, all of them, as a preview."""
     if isinstance(data, pd.DataFrame):
-        return {role: data.iloc[:, k] for role, k in _locate(list(data.columns), wanted).items()}
+        return {role: data.iloc[:, k] for role, k in locate(list(data.columns), wanted).items()}
     if not isinstance(data, str | PathLike):
         raise TypeError(
             f"data must be a file's path or a pandas DataFrame; got {type(data).__name__}."
@@ -71,21 +69,12 @@ def read_table(data: Any, wanted: Wanted, options: Options) -> Table:
             return _read_parquet(path, wanted, options)
         if path.suffix.lower() in SPREADSHEETS:
             return _read_spreadsheet(path, wanted, options)
-        return _read_text(_as_utf8(path, options), wanted, options.sep)
+        return read_text(_as_utf8(path, options), wanted, options.sep)
     except DAMAGED as error:
         raise ValueError(
             f"data must be a readable file of the kind that its name says; got {path.name!r}. "
             f"The trouble was: {error}"
         ) from None
-
-
-def _locate(header: list[Any], wanted: Wanted) -> dict[str, int]:
-    return locate(header, wanted) if wanted else {str(k): k for k in range(len(header))}
-
-
-def _take(body: pd.DataFrame, header: list[Any], found: dict[str, int], skipped: int) -> Table:
-    body.index = pd.RangeIndex(skipped + 1, skipped + 1 + len(body), name="row")
-    return {role: body[k].rename(header[k]) for role, k in found.items()}
 
 
 def _refuse_larger(size: float, max_gb: float, what: str) -> None:
@@ -101,10 +90,20 @@ def _read_parquet(path: Path, wanted: Wanted, options: Options) -> Table:
 
     files = dataset.dataset(path, partitioning="hive")
     header, rows = files.schema.names, files.count_rows()
-    found = _locate(header, wanted)
+    found = locate(header, wanted)
     _refuse_larger(rows * BYTES_PER_ROW, options.max_gb, f"{rows:,} rows of {BYTES_PER_ROW} bytes")
-    body = files.to_table([header[k] for k in found.values()]).to_pandas(ignore_metadata=True)
-    return _take(body.set_axis(list(found.values()), axis=1), header, found, 0)
+    # Parquet keeps each distinct text once, and reading names in that form saves finding them.
+    # They do not become pandas categories, whose order would be taken for the user's own.
+    fields = [files.schema.field(k) for role, k in found.items() if role != "time"]
+    coded = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
+    form = dataset.ParquetFileFormat(read_options={"dictionary_columns": coded})
+    files = dataset.dataset(path, format=form, partitioning="hive")
+    table = files.to_table([header[k] for k in found.values()])
+    body = {
+        k: column.to_pandas(types_mapper=pd.ArrowDtype if header[k] in coded else None)
+        for k, column in zip(found.values(), table.columns, strict=True)
+    }
+    return take(pd.DataFrame(body, copy=False), header, found, 0)
 
 
 def _read_spreadsheet(path: Path, wanted: Wanted, options: Options) -> Table:
@@ -116,7 +115,7 @@ def _read_spreadsheet(path: Path, wanted: Wanted, options: Options) -> Table:
     if cells.empty:
         raise ValueError(f"data must hold at least one event; got no events in {path.name!r}.")
     header, skipped = find_header(cells[:HEAD_ROWS].fillna("").to_numpy().tolist(), wanted)
-    return _take(cells[skipped:], header, _locate(header, wanted), skipped)
+    return take(cells[skipped:], header, locate(header, wanted), skipped)
 
 
 def _choose_sheet(book: pd.ExcelFile, sheet: str | int | None, names: set[str]) -> pd.DataFrame:
@@ -140,143 +139,55 @@ def _choose_sheet(book: pd.ExcelFile, sheet: str | int | None, names: set[str]) 
 
 def _as_utf8(path: Path, options: Options) -> bytes:
     """A file's text, decompressed and in one encoding."""
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
-    _refuse_larger(path.stat().st_size, options.max_gb, f"{path.stat().st_size / 1e9:.3g} GB")
-    with get_handle(path, "rb", compression="infer", is_text=False) as opened:
-        pieces = io.BytesIO()
-        while pieces.write(opened.handle.read(PIECE)):
-            _refuse_larger(pieces.tell(), options.max_gb, "more, once decompressed")
-    raw = pieces.getvalue()
-    if options.encoding:
-        return raw.decode(options.encoding).removeprefix("\ufeff").encode()
-    # A few accents fit many encodings. Valid UTF-8 or a byte-order mark is no accident. Next
-    # likeliest is cp1252, where accented capitals alone can score a chaos of 0.4.
-    fits = from_bytes(raw, threshold=float("inf"), preemptive_behaviour=False)
-    ranked = (
-        [fit for fit in fits if fit.bom or "utf_8" in fit.could_be_from_charset]
-        or [fit for fit in fits if fit.chaos < 0.5 and "cp1252" in fit.could_be_from_charset]
-        or [fit for fit in fits if fit.chaos < 0.2]
+    raw = _unpack(path, options.max_gb)
+    encoding = (
+        options.encoding
+        or detect(
+            raw,
+            max_bytes=len(raw) + 1,
+            include_encodings=UNICODE + CODE_PAGES,
+            no_match_encoding=None,
+            compat_names=False,
+        )["encoding"]
     )
-    if not ranked:
+    if encoding is None:
         raise ValueError(
             f"data must be a text, Excel or Parquet file; got {path.name!r}, which is not text "
             "in any encoding that we can tell. If it is text, give encoding=."
         )
-    return str(ranked[0]).encode()
-
-
-def _read_text(text: bytes, wanted: Wanted, sep: str | None) -> Table:
-    head = io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
-    lines = list(islice(head, HEAD_ROWS))
-    if not any(line.strip() for line in lines):
-        raise ValueError("data must hold at least one event; got no events: the file is empty.")
-    if sep is not None and not (isinstance(sep, str) and len(sep.encode()) == 1):
-        raise ValueError(f"sep must be one plain character, such as ';'; got {sep!r}.")
-    sep = sep or _separator(lines, names_in(wanted))
-    reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
-    rows, lines_read = [], [0]
-    for row in reader:
-        rows.append(row)
-        lines_read.append(reader.line_num)
-    header, skipped = find_header(rows, wanted)
-    header = uncommented(header, rows[skipped:], wanted, sep)
-    found = _locate(header, wanted)
-    start = len("".join(lines[: lines_read[min(skipped, len(rows))]]).encode())
-    body = _parse_even(text, start, sep, len(header), sorted(found.values()))
-    if body is None:
-        width = max([len(header), *map(len, rows[skipped:])])
-        body = _parse_uneven(text, start, sep, width, len(header), skipped)
-        if "time" in found and text.find(b'"', start) >= 0:
-            _refuse_stray_quotes(text[start:], sep, len(header), found["time"], skipped)
-    return _take(body, header, found, skipped)
-
-
-def _refuse_stray_quotes(text: bytes, sep: str, width: int, time: int, skipped: int) -> None:
-    """A quoted value may run over several lines, if it ends properly and none is an event."""
-    lines, copy = tee(io.TextIOWrapper(io.BytesIO(text), "utf-8", newline=""))
-    reader, done = csv.reader(lines, delimiter=sep, skipinitialspace=True), 0
-    for row, _ in enumerate(reader, skipped + 1):
-        record, done = list(islice(copy, reader.line_num - done)), reader.line_num
-        if len(record) == 1:
-            continue
-        later = [line.split(sep) for line in record[1:]]
-        with suppress(csv.Error):
-            next(csv.reader(record, delimiter=sep, skipinitialspace=True, strict=True))
-            if not any(len(cells) == width and BARE_TIME.fullmatch(cells[time]) for cells in later):
-                continue
-        raise ValueError(
-            f"Each row must have its quotes closed; got {record[0].strip()[:80]!r} in row {row}, "
-            f"where a stray quote would swallow the next {len(later):,} line(s). Remove the quote."
+    text = raw.decode(encoding).removeprefix("\ufeff")
+    if not options.encoding and encoding in CODE_PAGES and (odd := re.search(r"[^\0-\x7f]", text)):
+        near = text[max(odd.start() - 20, 0) : odd.end() + 20]
+        warnings.warn(
+            f"{path.name!r} does not say how its letters are encoded. Read as {encoding}, it has "
+            f"{near!r}. If that is misspelt, save the file as UTF-8, or give encoding=, such as "
+            "'cp1250' for Central European, 'cp1254' for Turkish or 'cp1257' for Baltic letters.",
+            stacklevel=4,
         )
+    return text.encode()
 
 
-def _separator(lines: list[str], names: set[str]) -> str:
-    """Ask Python's sniffer about the header, or else about lines well below any title."""
-
-    def mentions(line: str) -> int:
-        return sum(bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", line)) for name in names)
-
-    lines = [line.rstrip("\r\n")[:2000] for line in lines if line.strip()]
-    header = max(reversed(lines), key=lambda line: mentions(fold(line)))
-    sample = [header] if mentions(fold(header)) > 1 else lines[len(lines) // 2 :][:10]
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(SEPARATORS)
-    try:
-        # Without quoted text, which may hold anything.
-        return sniffer.sniff(re.sub(r"\"[^\"]*\"|'", "x", "\n".join(sample)), SEPARATORS).delimiter
-    except csv.Error:
-        return ","
+def _unpack(path: Path, max_gb: float) -> bytes:
+    _refuse_larger(path.stat().st_size, max_gb, f"{path.stat().st_size / 1e9:.3g} GB")
+    openers: Any = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open, ".zip": _open_zip}
+    if path.suffix.lower() not in openers:
+        return path.read_bytes()
+    with openers[path.suffix.lower()](path) as file:
+        pieces = io.BytesIO()
+        while pieces.write(file.read(PIECE)):
+            _refuse_larger(pieces.tell(), max_gb, "more, once decompressed")
+    return pieces.getvalue()
 
 
-def _parse_even(text: bytes, start: int, sep: str, width: int, used: list[int]) -> Any:
-    """Arrow's fast parser, for lines that each hold one full row. Otherwise None."""
-    from pyarrow import csv as arrow
-
-    if sep == " " or (text.find(b'"', start) >= 0 and text.find(b' "', start) >= 0):
-        return None  # Arrow would not skip the spaces before a field
-    names = list(map(str, range(width)))
-    try:
-        table = arrow.read_csv(
-            pa.py_buffer(text)[start:],
-            arrow.ReadOptions(column_names=names),
-            arrow.ParseOptions(delimiter=sep, ignore_empty_lines=False),
-            arrow.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()),
-                include_columns=[names[k] for k in used],
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    if len(table) != text.count(b"\n", start) + (not text.endswith(b"\n")):
-        return None  # an unclosed quote may have swallowed rows
-    return table.to_pandas().set_axis(used, axis=1)
-
-
-def _parse_uneven(
-    text: bytes, start: int, sep: str, width: int, named: int, skipped: int
-) -> pd.DataFrame:
-    """pandas' parser, which fills short rows with empty fields."""
-    rule = f"Each row must have at most {named} fields, with its quotes closed"
-    # Empty lines stand in for those above the data, so that pandas' messages count rows rightly.
-    above = (sep.join(['""'] * (width + 1)) + "\n").encode() * max(skipped, 1)
-    try:
-        body = pd.read_csv(
-            io.BytesIO(above + text[start:]),
-            sep=sep,
-            header=None,
-            dtype=str,
-            na_filter=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-        )[max(skipped, 1) :]
-    except pd.errors.ParserError as error:
-        raise ValueError(f"{rule}. {str(error).split('error: ')[-1].strip()}.") from None
-    for k in range(named, width + 1):
-        if (extra := body[k].fillna("").str.strip() != "").any():
-            row = int(extra.argmax())
+def _open_zip(path: Path) -> IO[bytes]:
+    """The one file in an archive, leaving aside the hidden ones that macOS adds."""
+    with ZipFile(path) as archive:
+        files = [name for name in archive.namelist() if not re.search(r"(^|/)\.|/$", name)]
+        if len(files) != 1:
             raise ValueError(
-                f"{rule}; got {body[k].iloc[row]!r} as field {k + 1} of row {skipped + row + 1}. "
-                f"Put quotes round any value that holds {sep!r}, or give sep=."
+                f"data must be an archive of one file; got {len(files)} in {path.name!r}: "
+                f"{arguments.preview(files)}. Unzip it, and give the one that holds the events."
             )
-    return body
+        return archive.open(files[0])

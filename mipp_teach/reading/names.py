@@ -16,6 +16,7 @@ from . import short_names
 from .columns import fold
 
 TEXT = pa.large_string()
+CODED_TEXT = pd.ArrowDtype(pa.dictionary(pa.int32(), pa.string()))  # as read from Parquet
 Values = Any  # an Arrow array of text, or an Index of anything
 
 
@@ -23,6 +24,11 @@ def factorise(column: pd.Series) -> tuple[np.ndarray, Values]:
     """Each row's position among a column's values, or -1 if it is empty; and those values."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         (codes,), values = drop_unused([column.array.codes], column.dtype.categories)
+        return codes, values
+    if column.dtype == CODED_TEXT:
+        coded = _as_arrow(column, None)
+        values = pd.Index(coded.dictionary.fill_null("").to_pandas())
+        (codes,), values = drop_unused([coded.indices.fill_null(-1).to_numpy()], values)
         return codes, values
     if isinstance(column.array, pd.arrays.ArrowExtensionArray) and column.dtype.type is str:
         if quick := short_names.factorise(text := _as_arrow(column)):
@@ -97,8 +103,8 @@ def warn_of_look_alikes(kind: str, names: pd.Index) -> None:
     )
 
 
-def _as_arrow(values: Any) -> pa.Array:
-    text = values if isinstance(values, pa.Array) else pa.array(values.array, TEXT)
+def _as_arrow(values: Any, kind: pa.DataType | None = TEXT) -> pa.Array:
+    text = values if isinstance(values, pa.Array) else pa.array(values.array, kind)
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 

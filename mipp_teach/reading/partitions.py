@@ -5,6 +5,7 @@ plain function of one partition, so Dask can repeat it if a worker is lost.
 """
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
@@ -21,7 +22,7 @@ from ..bins import binning
 from ..bins.binning import Edges
 from ..histograms import Histogram, count, with_outside
 from ..numerics import storage
-from . import columns, names, number_dates
+from . import columns, names, number_dates, progress
 from . import reader as reading
 from .spelling import Spelling
 
@@ -55,12 +56,30 @@ def count_partitions(frame: Any, M: int | None, width: Any, window: Any) -> Hist
             f"time must hold dates or numbers in a Dask DataFrame; got {frame.dtypes['time']}. "
             "Convert it with dask.dataframe.to_datetime and a format."
         )
-    parts = frame.to_delayed()
+    with progress.steps("Reading names and times", "Counting") as advance:
+        parts = frame.to_delayed()
+        spelling, surveys = _survey_all(parts)
+        advance()
+        return _count_all(parts, spelling, surveys, M, width, window)
+
+
+def _survey_all(parts: list[Any]) -> tuple[Spelling, Sequence[Survey]]:
     spelling = Spelling(unit="number")
     surveys = compute(*(delayed(_survey)(part, spelling) for part in parts))
     if form := _date_form(surveys):
         spelling = Spelling(time_format=form)
         surveys = compute(*(delayed(_survey)(part, spelling) for part in parts))
+    return spelling, surveys
+
+
+def _count_all(
+    parts: list[Any],
+    spelling: Spelling,
+    surveys: Sequence[Survey],
+    M: int | None,
+    width: Any,
+    window: Any,
+) -> Histogram:
     events = sum(survey.events for survey in surveys)
     reading.report(events, sum((survey.left_out for survey in surveys), Counter()), where="")
     surveys = [survey for survey in surveys if survey.events]
@@ -91,7 +110,7 @@ def count_partitions(frame: Any, M: int | None, width: Any, window: Any) -> Hist
     return with_outside(Histogram(counts, edges, nodes, layers, idle_days=idle), events)
 
 
-def _date_form(surveys: tuple[Survey, ...]) -> str | None:
+def _date_form(surveys: Sequence[Survey]) -> str | None:
     """The form of the dates that numeric times spell, judged from the whole log."""
     fits: Counter[str] = sum((survey.like_dates for survey in surveys), Counter())
     forms = number_dates.best_forms(fits, sum(survey.numbers for survey in surveys))

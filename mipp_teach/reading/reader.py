@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ..events import Events
-from . import names
+from . import names, progress
 from .columns import fold, is_position
 from .files import Options, Table, read_table
 from .spelling import Spelling
@@ -18,6 +18,7 @@ from .times import read_times
 
 ONLY_LAYER = "all"  # the layer's name, where there is no column of layers
 FEW = 50_000  # rows that are read sooner than threads start
+MANY = 10**6  # rows that may take seconds
 TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
 
 
@@ -87,8 +88,11 @@ def read_events(
         if not (isinstance(column, str) or is_position(column) or column is ...):
             raise TypeError(f"{role} must be a column's name or its position; got {column!r}.")
     spelling = Spelling(dayfirst, decimal, time_format, unit, tz)
-    table = read_table(data, wanted, Options(sep, encoding, sheet, max_gb))
-    events = to_events(table, spelling)
+    quick = isinstance(data, pd.DataFrame) and len(data) < MANY
+    with progress.steps("Reading the table", "Reading names and times", shown=not quick) as advance:
+        table = read_table(data, wanted, Options(sep, encoding, sheet, max_gb))
+        advance()
+        events = to_events(table, spelling)
     report(len(events), reasons(events))
     _refuse_totals(events, table)
     names.warn_of_look_alikes("nodes", events.nodes)

@@ -19,6 +19,29 @@ WEEKDAY = r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]* )?"
 CLASHING_HOUR = r"(?i) (?:00?:[\d:.]+ ?p|(?:1[3-9]|2\d):[\d:.]+ ?a)\.?m"  # 00:30 PM, 13:30 AM
 
 
+def cast_all(text: pa.Array, kind: pa.DataType) -> np.ndarray | None:
+    """Arrow's quick conversion of clean text, or None if any is not clean."""
+    try:
+        pc.cast(text[:100], kind)  # failing is slow, so fail on a few
+        return np.asarray(pc.cast(text, kind))
+    except pa.ArrowInvalid:
+        return None
+
+
+def split_hours(text: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+    """A code shared by the texts of one hour, and each one's whole seconds past the hour."""
+    halves = pc.split_pattern(pa.array(text + ":"), ":", max_splits=1)
+    head, heads = pc.list_element(halves, 0).to_pandas().factorize()  # 31/01/2024 8
+    tail, tails = pc.list_element(halves, 1).to_pandas().factorize()  # 30:15 PM
+    if heads.str.contains(r"\d[ T]\d[\d.]* ?[-+]\d\d$").any():  # the colon is that of an offset
+        return pd.factorize(text)[0], np.zeros(len(text), int)
+    parts = pc.extract_regex(pa.array(tails), r"^(?:(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d))?)?")
+    minutes, seconds = (np.asarray(pc.utf8_lpad(p, 1, "0").cast("int64")) for p in parts.flatten())
+    zeroed = tails.str.replace(r"^[0-5][0-9]", "00", regex=True)
+    rest, _ = zeroed.str.replace(r"^00:[0-5][0-9]", "00:00", regex=True).factorize()
+    return pd.factorize(head * len(tails) + rest[tail])[0], (60 * minutes + seconds)[tail]
+
+
 def read_dates(text: pd.Series, typed: pd.Series, spelling: Spelling) -> pd.DatetimeIndex:
     """Respell every date in the ISO way, and read that."""
     text = text.str.replace(r"\s\s+|,\s", " ", regex=True)
@@ -98,11 +121,9 @@ def _from_iso(text: pd.Series, typed: pd.Series, tz: Any) -> pd.DatetimeIndex:
     """Times with their year first. If any has an offset, all go to UTC."""
     has_offset = text.str.contains(rf"[T ]\d[\d:.]* ?{OFFSET}").to_numpy()
     utc = bool(has_offset.any())
-    try:
-        times = pd.DatetimeIndex(
-            pc.cast(pa.array(text), pa.timestamp("us", "UTC" if utc else None)).to_pandas()
-        )
-    except pa.ArrowInvalid:
+    if (plain := cast_all(pa.array(text), pa.timestamp("us", "UTC" if utc else None))) is not None:
+        times = pd.DatetimeIndex(plain, tz="UTC" if utc else None)
+    else:
         times = pd.to_datetime(text.array, format="ISO8601", errors="coerce", utc=utc)
     if not utc or not (local := ~has_offset & times.notna()).any():
         return times

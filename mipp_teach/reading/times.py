@@ -1,6 +1,5 @@
 """Read a column of times: dates in their many spellings, or plain numbers. Nothing is guessed."""
 
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ import pyarrow.compute as pc
 
 from . import number_dates
 from .spelling import MICROSECONDS, Spelling, refuse
-from .text_dates import read_dates
+from .text_dates import cast_all, read_dates, split_hours
 from .zones import in_own_offset, in_zone
 
 EXCEL_1970 = 25_569  # the serial date of 1 January 1970
@@ -46,19 +45,22 @@ def _from_text(column: pd.Series, spelling: Spelling) -> Any:
     form = spelling.time_format
     if not form and spelling.decimal != ",":
         # Most files hold clean ISO times or numbers, which Arrow converts at once.
-        values = pa.array(column.mask(blank) if (blank := column == "").any() else column)
+        values = pa.array(column)
+        if pc.min(pc.binary_length(values)).as_py() == 0:
+            values = pa.array(column.mask(column == ""))
         for kind in pa.timestamp("us"), pa.timestamp("us", "UTC"), pa.float64():
-            with suppress(pa.ArrowInvalid):
-                pc.cast(values[:100], kind)  # failing is slow, so fail on a few
-                plain = np.asarray(pc.cast(values, kind))
-                if kind == pa.float64():
-                    return plain
-                dates = pd.DatetimeIndex(plain, tz=kind.tz)
-                return in_own_offset(dates, values) if kind.tz and not spelling.tz else dates
+            if (plain := cast_all(values, kind)) is None:
+                continue
+            if kind == pa.float64():
+                return plain
+            dates = pd.DatetimeIndex(plain, tz=kind.tz)
+            return in_own_offset(dates, values) if kind.tz and not spelling.tz else dates
 
-    # The rest is slower, so each distinct text is read once, in the row where it first stands.
-    codes, _ = pd.factorize(column.fillna(""))
-    typed = column.iloc[np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))]
+    # The rest is slower, so only the first row of each distinct text, or of each hour, is read.
+    filled_in = column.fillna("")
+    codes, seconds = (pd.factorize(filled_in)[0], None) if form else split_hours(filled_in)
+    first = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
+    typed = column.iloc[first]
     text = typed.fillna("")
     text = (text if text.str.isascii().all() else text.str.normalize("NFKC")).str.strip()
     filled = ~text.str.lower().isin(EMPTY).to_numpy()
@@ -75,7 +77,9 @@ def _from_text(column: pd.Series, spelling: Spelling) -> Any:
     if getattr(times, "tz", None) and not spelling.tz and (not form or form.endswith("%z")):
         times = in_own_offset(times, pa.array(text))
     times = times.take(np.where(filled, filled.cumsum() - 1, -1)[codes], fill_value=np.nan)
-    return times if isinstance(times, pd.DatetimeIndex) else times.to_numpy(float)
+    if not isinstance(times, pd.DatetimeIndex):
+        return times.to_numpy(float)
+    return times if seconds is None else times + (seconds - seconds[first][codes]).astype("m8[s]")
 
 
 def _numbers(text: pd.Series, typed: pd.Series, decimal: str | None) -> pd.Index:

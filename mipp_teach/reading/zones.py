@@ -30,7 +30,7 @@ def in_zone(times: Any, column: pd.Series, tz: Any) -> pd.DatetimeIndex:
         warnings.warn(
             f"{twice:,} of the times came twice in {tz}, as the clocks went back. "
             "Each is taken to be the earlier.",
-            stacklevel=4,
+            stacklevel=5,
         )
     return local
 
@@ -46,6 +46,6 @@ def in_own_offset(times: pd.DatetimeIndex, text: pa.Array) -> pd.DatetimeIndex:
     warnings.warn(
         "The times have different offsets, so their days will be those of UTC. "
         "For local days give tz=, such as 'Europe/London'.",
-        stacklevel=5,
+        stacklevel=6,
     )
     return times
