@@ -60,7 +60,7 @@ def gather(*lists: Values, keep_order: bool = False) -> tuple[list[np.ndarray], 
 
 def recode(codes: np.ndarray, places: np.ndarray) -> np.ndarray:
     """places[codes], where the code -1 stays -1."""
-    if (places == np.arange(len(places))).all():
+    if (places == np.arange(len(places))).all():  # as with categories that are in order
         return codes.astype(np.int32)
     places, result = np.append(places, np.int32(-1)), np.empty(len(codes), np.int32)
     for k in range(0, len(codes), short_names.BLOCK):

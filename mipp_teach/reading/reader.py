@@ -1,7 +1,9 @@
 """From a table or a file to `Events`."""
 
 import warnings
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from os import PathLike
 from types import EllipsisType
 from typing import Any
@@ -65,7 +67,7 @@ def read_events(
     sheet : str or int, optional
         The sheet of a workbook. By default, the one that holds the named columns.
     max_gb : float
-        Larger files are refused. Reading needs up to five times a file's size in memory.
+        Larger files are refused. Reading needs about five times a file's size in memory.
 
     Returns
     -------
@@ -102,22 +104,20 @@ def read_events(
 
 def to_events(table: Table, spelling: Spelling) -> Events:
     """Read the names and the times, and set aside the rows that lack one."""
-    roles = [role for role in table if role != "time"]
-    with ThreadPoolExecutor() as threads:  # NumPy and Arrow let them run side by side
-        each: Any = threads.map if len(table["time"]) > FEW else map
-        others = each(names.factorise, [table[role] for role in roles[1:]])
-        time = read_times(table["time"], spelling)
-        codes, values = zip(names.factorise(table["source"]), *others, strict=True)
-    places, nodes = names.gather(*values[:2])
-    layers = pd.Index([ONLY_LAYER])
-    if "layer" in table:
-        ordered = isinstance(table["layer"].dtype, pd.CategoricalDtype)
-        (layer_places,), layers = names.gather(values[2], keep_order=ordered)
-        places.append(layer_places)
-    fields = dict(zip(roles, map(names.recode, codes, places), strict=True))
+    with ThreadPoolExecutor() as threads:  # NumPy and Arrow let the columns be read side by side
 
-    source, target = fields["source"], fields["target"]
-    layer = fields["layer"] if "layer" in fields else np.zeros(len(time), np.int32)
+        def start(job: Callable[[Any], Any], given: Any) -> Callable[[], Any]:
+            many = len(table["time"]) > FEW
+            return threads.submit(job, given).result if many else partial(job, given)
+
+        layers_read, targets_read = start(_layers, table), start(names.factorise, table["target"])
+        time = read_times(table["time"], spelling)
+        codes, values = zip(names.factorise(table["source"]), targets_read(), strict=True)
+        places, nodes = names.gather(*values)
+        source, target = map(names.recode, codes, places)
+        layer, layers = layers_read()
+
+    fields = {"source": source, "target": target} | ({"layer": layer} if "layer" in table else {})
     no_time = pd.isna(time)
     if not no_time.any() and all(positions.min(initial=0) == 0 for positions in fields.values()):
         return Events(source, target, layer, time, nodes, layers)
@@ -127,6 +127,16 @@ def to_events(table: Table, spelling: Spelling) -> Events:
     (layer,), layers = names.drop_unused([layer[full]], layers)
     left_out = _left_out(table, empty, ~full)
     return Events(source, target, layer, time[full], nodes, layers, left_out=left_out)
+
+
+def _layers(table: Table) -> tuple[np.ndarray, pd.Index]:
+    """Each row's position among the layers, and their names."""
+    if "layer" not in table:
+        return np.zeros(len(table["time"]), np.int32), pd.Index([ONLY_LAYER])
+    codes, values = names.factorise(table["layer"])
+    ordered = isinstance(table["layer"].dtype, pd.CategoricalDtype)
+    (places,), layers = names.gather(values, keep_order=ordered)
+    return names.recode(codes, places), layers
 
 
 def _refuse_totals(events: Events, table: Table) -> None:
