@@ -83,12 +83,11 @@ class Embedding:
 
     def cov_X(self) -> np.ndarray:
         """The covariance of each X[m, i], from the data alone: shape (M, N, d, d)."""
-        return self.W.T @ self.error_bars.cov_X() @ self.W
+        return _in_frame(self.error_bars.cov_X(), self.W)
 
     def cov_Y(self) -> np.ndarray:
         """The covariance of each Y[l, j], from the data alone: shape (L, N, d, d)."""
-        inverse = np.linalg.inv(self.W)
-        return inverse @ self.error_bars.cov_Y() @ inverse.T
+        return _in_frame(self.error_bars.cov_Y(), np.linalg.inv(self.W).T)
 
     def to_frame(self, side: str = "X") -> pd.DataFrame:
         """A tidy table: of X by bin and node, or with `side="Y"` of Y by layer and node."""
@@ -114,6 +113,11 @@ class Embedding:
         )
 
 
+def _in_frame(cov: np.ndarray, W: np.ndarray) -> np.ndarray:
+    """The covariance of x W, from that of x."""
+    return cov if np.array_equal(W, np.eye(len(W))) else W.T @ cov @ W
+
+
 def duase(hist: Histogram, d: int) -> Embedding:
     """The paper's estimator: with Λ̂ ≈ U Σ Vᵀ to rank d, take X̂ = U Σ^½ and Ŷ = V Σ^½.
 
@@ -126,10 +130,8 @@ def duase(hist: Histogram, d: int) -> Embedding:
     ((10, 50, 2), (3, 50, 2))
     """
     d = check_dimension(hist, d)
-    U, singular_values, V = truncated_svd(hist.counts, d, row_scale=hist.row_scale)
-    U *= np.sqrt(singular_values)
-    V *= np.sqrt(singular_values)
-    X, Y = U.reshape(hist.M, hist.N, d), V.reshape(hist.L, hist.N, d)
+    X, singular_values, Y = truncated_svd(hist.counts, d, row_scale=hist.row_scale, power=0.5)
+    X, Y = X.reshape(hist.M, hist.N, d), Y.reshape(hist.L, hist.N, d)
     return Embedding(X, Y, singular_values, hist, "DUASE", Sandwich(hist, X, Y), np.eye(d))
 
 

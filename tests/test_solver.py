@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from mipp_teach.numerics import eigenvectors, products, solver
 from mipp_teach.numerics.solver import product_svd, truncated_svd
+from mipp_teach.numerics.threads import borrowed_threads
 
 seeds = st.integers(0, 2**32)
 either_storage = pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])
@@ -159,7 +160,7 @@ def test_single_precision_is_used_only_where_it_is_enough(level, d):
 def as_if_huge():
     """Send a small matrix down the path of a huge one: blocks of four, and float32."""
     with pytest.MonkeyPatch.context() as patch:
-        for module, name in (eigenvectors, "LONG"), (solver, "LONG"), (solver, "SMALL"):
+        for module, name in (eigenvectors, "LONG"), (solver, "SMALL"):
             patch.setattr(module, name, 0)
         yield
 
@@ -185,6 +186,17 @@ def test_rounding_does_not_pile_up_at_hubs(hubs):
     _, values, V = truncated_svd(counts, 2)
     np.testing.assert_allclose(values**2, np.sort(degrees)[:-3:-1], rtol=1e-5)
     assert np.linalg.norm(np.delete(V, degrees.argsort()[-2:], axis=0)) < 1e-4
+
+
+@pytest.mark.parametrize("wide", [False, True])
+def test_one_row_may_hold_nearly_every_event(wide):
+    n = 600_000
+    rows, columns = np.r_[np.zeros(n, int), 1, 2], np.r_[np.arange(n), 0, 1]
+    counts = sparse.csr_array((np.ones(n + 2, np.int32), (rows, columns)), (n + 1, n))
+    values = truncated_svd(counts.T.tocsr() if wide else counts, 1)[1]
+    np.testing.assert_allclose(
+        values**2, np.linalg.eigvalsh((counts[:3] @ counts[:3].T).toarray())[-1]
+    )
 
 
 @either_storage
@@ -229,7 +241,7 @@ def test_the_matrix_is_neither_copied_nor_changed():
 
 
 def test_threads_are_borrowed_within_the_limit_and_given_back():
-    with threadpool_limits(1), products.borrowed_threads() as threaded_map:
+    with threadpool_limits(1), borrowed_threads() as threaded_map:
         assert threaded_map is map
     counts = np.random.default_rng(4).poisson(1, (200, 100))
     with threadpool_limits(2), ThreadPoolExecutor(4) as callers:

@@ -1,7 +1,6 @@
 """The leading eigenvectors of G = Aᵀ A: how to run Lanczos, and when its answer will do."""
 
 from collections.abc import Iterable, Iterator
-from itertools import islice
 
 import numpy as np
 from tqdm import tqdm
@@ -43,12 +42,13 @@ def in_single_precision(
     if longest_sum * eps > 1e-4:
         return None
     steps = lanczos(gram, np.empty((0, n), np.float32), d, _block(n, d), 0.0)
-    for now in _shown(islice(steps, None if tolerance == ROUGH else 10 + d)):
+    for now in _shown(steps):
         floor = eps * now.values[0]
         rounding = floor + longest_sum * eps / 4 * now.values[:-1]
         if now.values[-1] > floor and _within(now, tolerance, slack=rounding):
             return now.vectors()
-        if (now.residuals[:-1] < rounding).all():  # more steps cannot help
+        crowded = now.values[-2] + now.residuals[-2] < 1.05 * now.values[-1] and tolerance != ROUGH
+        if crowded or (now.residuals[:-1] < rounding).all():  # more steps will not help
             break
     return None
 

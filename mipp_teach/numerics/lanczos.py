@@ -102,7 +102,7 @@ def _orthonormal(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     products = each_times(vectors, vectors.T)
     lengths = np.sqrt(products.diagonal())
     # Rows that are far from parallel can go by Cholesky, which is several times quicker than QR.
-    if lengths.min() > 0 and (np.abs(products) @ (1 / lengths) < 1.99 * lengths).all():
+    if lengths.min() > 0 and np.linalg.eigvalsh(products / lengths / lengths[:, None])[0] > 0.01:
         T = np.linalg.cholesky(products)
         return np.linalg.inv(T / lengths[:, None]) / lengths @ vectors, T
     Q, R = np.linalg.qr(vectors.T)

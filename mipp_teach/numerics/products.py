@@ -4,45 +4,21 @@ Vectors are the rows of an array. The matrix is cut into parts by its size alone
 depends on the number of threads.
 """
 
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator
 from copy import copy
-from functools import cache, reduce
+from functools import reduce
 from itertools import pairwise
-from operator import iadd, imul
+from operator import iadd
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from threadpoolctl import ThreadpoolController
 
 from .storage import Counts
+from .threads import Map
 
-SMALL = 2**19  # stored entries: below this, threads cost more than they save
-SLAB_BYTES = 2**21  # of a dense matrix, turned into floats at a time: they stay in the cache
-_changing_threads = threading.Lock()
-
-
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
-
-
-@contextmanager
-def borrowed_threads() -> Iterator[Callable[..., Any]]:
-    """Take over the threads that BLAS may use, and give a `map` that runs on them.
-
-    BLAS gains little from threads on our thin products. Inside a joblib worker it has been
-    allowed only its share of the cores, and so we take no more than that.
-    """
-    with ExitStack() as stack:
-        with _changing_threads:
-            threads = min((library.num_threads for library in _blas().lib_controllers), default=1)
-            if threads > 1:
-                stack.enter_context(_blas().limit(limits=1))
-        yield stack.enter_context(ThreadPoolExecutor(threads)).map if threads > 1 else map
+SMALL = 2**19  # stored entries: below this, threads and float32 cost more than they save
+SLAB_BYTES = 2**22  # of a dense matrix, turned into floats at a time: they stay in the cache
 
 
 class ScaledMatrix:
@@ -53,10 +29,11 @@ class ScaledMatrix:
         counts: Counts,
         row_scale: np.ndarray,
         column_scale: np.ndarray,
-        threaded_map: Callable[..., Any],
+        threaded_map: Map,
     ) -> None:
         self.shape, self.column_scale = counts.shape, column_scale
-        parts = 1 if counts.size < SMALL else 2 if counts.size < 32 * SMALL else 8
+        work = counts.size * (4 if sparse.issparse(counts) else 1)  # a sparse entry costs more
+        parts = 1 if work < SMALL else 2 if counts.size < 32 * SMALL else 8
         self.map = threaded_map if parts > 1 else map
         kind: Any = _DenseRows
         cuts = np.arange(parts + 1) * self.shape[0] // parts
@@ -98,14 +75,14 @@ class _SparseRows:
         order = lengths.argsort(kind="stable")[max(np.count_nonzero(lengths == 0) - 1, 0) :]
         self.rows, self.places = slice(start, stop), np.zeros(stop - start, np.intp)
         self.places[order] = np.arange(len(order))
-        self.matrix = counts[start + order]
-        scales = scale[start + order].repeat(np.diff(self.matrix.indptr))
-        self.matrix.data = imul(scales, self.matrix.data)
+        self.counts, self.scale = counts[start + order], scale[start + order]
         self.by_precision: dict[np.dtype, tuple[Counts, Counts]] = {}
 
     def longest_sum(self) -> int:
-        in_rows, in_columns = np.diff(self.matrix.indptr), np.bincount(self.matrix.indices)
-        return int(max(in_rows.max(initial=0), in_columns.max(initial=0)))
+        filled = copy(self.counts)
+        filled.data = np.ones(filled.nnz, np.int32)
+        in_rows, in_columns = np.diff(filled.indptr), np.ones(filled.shape[0], np.int32) @ filled
+        return int(max(in_rows.max(initial=0), in_columns.max()))
 
     def gram(self, vectors: np.ndarray) -> np.ndarray:
         matrix, transpose = self._in_precision(vectors.dtype)
@@ -119,8 +96,10 @@ class _SparseRows:
 
     def _in_precision(self, dtype: np.dtype) -> tuple[Counts, Counts]:
         if dtype not in self.by_precision:
-            matrix = copy(self.matrix)  # shares the indices
-            matrix.data = matrix.data.astype(dtype, copy=False)
+            matrix = copy(self.counts)  # shares the indices
+            matrix.data = matrix.data.astype(dtype)
+            if (self.scale != 1).any():
+                matrix.data *= self.scale.astype(dtype).repeat(np.diff(matrix.indptr))
             self.by_precision[dtype] = matrix, matrix.T
         return self.by_precision[dtype]
 
@@ -129,18 +108,28 @@ class _DenseRows:
     """The rows from `start` to `stop` of a NumPy array."""
 
     def __init__(self, counts: Counts, scale: np.ndarray, start: int, stop: int) -> None:
-        self.counts = counts.astype(float, copy=False) if counts.size < SMALL else counts
-        self.scale, self.start, self.stop = scale, start, stop
+        self.rows = slice(start, stop)
+        self.counts, self.scale = counts[self.rows], scale[self.rows]
+        if counts.size < SMALL:
+            self.counts = self.counts.astype(float, copy=False)
 
     def longest_sum(self) -> int:
-        return self.counts.shape[1] // 8  # BLAS keeps at least eight running totals
+        """BLAS is accurate along memory. Across it, we measure errors as if it added in fours."""
+        across = (
+            self._height(np.float32) if self.counts.flags.c_contiguous else self.counts.shape[1]
+        )
+        return max(across, 1000) // 4
+
+    def _height(self, dtype: Any) -> int:
+        row_bytes = self.counts.shape[1] * np.dtype(dtype).itemsize
+        return min(max(SLAB_BYTES // row_bytes, 16), 2048)
 
     def slabs(self, dtype: Any) -> Iterator[tuple[slice, np.ndarray]]:
         """A few rows at a time, as floats. Each slab is good until the next."""
-        height = max(16, SLAB_BYTES // (self.counts.shape[1] * np.dtype(dtype).itemsize))
+        height = self._height(dtype)
         floats = np.empty_like(self.counts[:height], dtype)  # reused, as fresh memory is slow
-        for top in range(self.start, self.stop, height):
-            rows = slice(top, min(top + height, self.stop))
+        for top in range(0, len(self.counts), height):
+            rows = slice(top, top + height)
             if (slab := self.counts[rows]).dtype != dtype:
                 floats[: len(slab)] = slab
                 slab = floats[: len(slab)]
@@ -158,9 +147,11 @@ class _DenseRows:
 
     def times(self, vectors: np.ndarray, result: np.ndarray) -> None:
         for rows, slab in self.slabs(vectors.dtype):
-            result[rows] = (each_times(vectors, slab.T) * self.scale[rows]).T
+            result[self.rows][rows] = (each_times(vectors, slab.T) * self.scale[rows]).T
 
 
 def each_times(vectors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     """vectors @ matrix. BLAS is quicker with one or two vectors if it gets them singly."""
-    return vectors @ matrix if len(vectors) > 2 else (vectors[:, None] @ matrix)[:, 0]
+    if len(vectors) > 2:
+        return vectors.dot(matrix)  # unlike @, this always lets other threads run
+    return np.array([v.dot(matrix) for v in vectors])

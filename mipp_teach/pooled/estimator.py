@@ -3,23 +3,19 @@
 It is backed by simulation, and not by the paper's theorems.
 """
 
-from collections.abc import Callable
-from typing import Any
-
 import numpy as np
 from tqdm import tqdm
 
 from ..embedding import Embedding, check_dimension
 from ..histograms import Histogram
-from ..numerics.products import borrowed_threads
 from ..numerics.solver import product_svd, signs_of_largest, truncated_svd
+from ..numerics.threads import Map, borrowed_threads
 from . import weighted
 from .error_bars import PooledErrorBars
 from .sharing import denoise
 from .shrinkage import spikes
 from .smoothing import Series
 
-Map = Callable[..., Any]
 COARSE_BINS = 8
 AT_ONCE = 2**18  # numbers held while projecting, a few nodes at a time
 UNEVEN = 1.03  # noise that scaling cannot quite even out reaches a little further

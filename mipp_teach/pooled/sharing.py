@@ -1,12 +1,11 @@
 """Letting the nodes borrow from one another: shapes in time that many of them share."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from tqdm import tqdm
 
+from ..numerics.threads import Map
 from .shrinkage import shrink, spikes
 from .smoothing import Estimate, Series, blend, in_steps, smooth
 
@@ -15,7 +14,7 @@ SLOW_WAVES = 12
 BATCH = 2**17  # values smoothed at a time: nodes of like size, with priors of their own
 
 
-def denoise(series: Series, threaded_map: Callable[..., Any] = map) -> Estimate:
+def denoise(series: Series, threaded_map: Map = map) -> Estimate:
     """Each curve takes the shared shapes plus its own one-offs, or else is smoothed alone."""
     common = in_shared_shapes(series)
     mean, variance = np.empty_like(series.values), np.empty_like(series.values)
