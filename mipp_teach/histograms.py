@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from . import arguments
 from .bins import binning
@@ -97,10 +96,7 @@ class Histogram:
     def merged(self, bins: int) -> "Histogram":
         """Join each run of `bins` bins into one. The last may be shorter."""
         bins = arguments.integer("bins", bins, high=self.M, why="at most M")
-        rows = np.arange(self.M * self.N)
-        new_rows = rows // self.N // bins * self.N + rows % self.N
-        ones: np.ndarray = np.ones(len(rows), storage.count_type(int(self.counts.max()) * bins))
-        counts = sparse.csr_array((ones, (new_rows, rows))) @ self.counts
+        counts = storage.add_blocks(self.counts, self.N, bins)
         return replace(self, counts=counts, edges=self.edges[np.r_[0 : self.M : bins, self.M]])
 
     def __repr__(self) -> str:

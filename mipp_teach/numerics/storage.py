@@ -90,6 +90,18 @@ def unfold(counts: Any) -> tuple[Counts, int]:
     return compact(array.transpose(0, 2, 1, 3).reshape(len(array) * N, -1)), N
 
 
+def add_blocks(counts: Counts, N: int, run: int) -> Counts:
+    """Add up each `run` consecutive blocks of N rows. The last run may be shorter."""
+    integers = count_type(int(counts.max()) * run)
+    if not sparse.issparse(counts):
+        blocks = counts.reshape(-1, N, counts.shape[1])
+        runs = np.split(blocks, range(run, len(blocks), run))
+        return np.concatenate([some.sum(axis=0, dtype=integers) for some in runs])
+    rows = np.arange(counts.shape[0], dtype=count_type(counts.shape[0]))
+    new_rows = rows // N // run * N + rows % N
+    return sparse.csr_array((np.ones(len(rows), integers), (new_rows, rows))) @ counts
+
+
 def scale_rows(counts: Counts, factors: np.ndarray) -> Counts:
     """Multiply each row by its factor, keeping sparse counts sparse."""
     if not sparse.issparse(counts):
