@@ -95,8 +95,10 @@ def add_blocks(counts: Counts, N: int, run: int) -> Counts:
     integers = count_type(int(counts.max()) * run)
     if not sparse.issparse(counts):
         blocks = counts.reshape(-1, N, counts.shape[1])
-        runs = np.split(blocks, range(run, len(blocks), run))
-        return np.concatenate([some.sum(axis=0, dtype=integers) for some in runs])
+        sums = blocks[::run].astype(integers, order="C")
+        for k in range(1, run):
+            sums[: len(blocks[k::run])] += blocks[k::run]
+        return sums.reshape(-1, counts.shape[1])
     rows = np.arange(counts.shape[0], dtype=count_type(counts.shape[0]))
     new_rows = rows // N // run * N + rows % N
     return sparse.csr_array((np.ones(len(rows), integers), (new_rows, rows))) @ counts
