@@ -32,8 +32,7 @@ class ScaledMatrix:
         threaded_map: Map,
     ) -> None:
         self.shape, self.column_scale = counts.shape, column_scale
-        work = counts.size * (4 if sparse.issparse(counts) else 1)  # a sparse entry costs more
-        parts = 1 if work < SMALL else 2 if counts.size < 32 * SMALL else 8
+        parts = _number_of_parts(counts)
         self.map = threaded_map if parts > 1 else map
         kind: Any = _DenseRows
         cuts = np.arange(parts + 1) * self.shape[0] // parts
@@ -44,10 +43,9 @@ class ScaledMatrix:
 
     def gram(self, vectors: np.ndarray) -> np.ndarray:
         """Aᵀ A v for each v, in the vectors' own precision: from shape (k, columns) to the same."""
-        scale = self.column_scale.astype(vectors.dtype, copy=False)
-        vectors = vectors * scale
+        vectors = self._scaled(vectors)
         total = reduce(iadd, self.map(lambda part: part.gram(vectors), self.parts))
-        return np.multiply(total, scale, dtype=vectors.dtype, order="C")
+        return np.multiply(total, self.column_scale, dtype=vectors.dtype, order="C")
 
     def longest_sum(self) -> int:
         """The most terms that a product adds up one by one."""
@@ -60,10 +58,22 @@ class ScaledMatrix:
 
     def times(self, vectors: np.ndarray) -> np.ndarray:
         """A v for each v, as columns: from shape (k, columns) to (rows, k)."""
-        vectors = np.multiply(vectors, self.column_scale, dtype=vectors.dtype)
-        result = np.empty((self.shape[0], len(vectors)))
+        vectors, result = self._scaled(vectors), np.empty((self.shape[0], len(vectors)))
         list(self.map(lambda part: part.times(vectors, result), self.parts))
         return result
+
+    def _scaled(self, vectors: np.ndarray) -> np.ndarray:
+        order: Any = "F" if len(vectors) > 2 else "C"  # as each part will want them
+        return np.multiply(vectors, self.column_scale, dtype=vectors.dtype, order=order)
+
+
+def _number_of_parts(counts: Counts) -> int:
+    if not sparse.issparse(counts):
+        return 1 if counts.size < SMALL else 2 if counts.size < 32 * SMALL else 8
+    # A part is read several times in each product, so it should fit in the cache. But each part
+    # also gives a whole vector to add up.
+    entries = max(SMALL, 30 * counts.shape[1])
+    return 1 if counts.nnz < SMALL / 4 else 2 * min(-(-counts.nnz // (2 * entries)), 32)
 
 
 class _SparseRows:

@@ -114,7 +114,8 @@ def to_events(table: Table, spelling: Spelling) -> Events:
         time = read_times(table["time"], spelling)
         codes, values = zip(names.factorise(table["source"]), targets_read(), strict=True)
         places, nodes = names.gather(*values)
-        source, target = map(names.recode, codes, places)
+        targets_placed = start(partial(names.recode, codes[1]), places[1])
+        source, target = names.recode(codes[0], places[0]), targets_placed()
         layer, layers = layers_read()
 
     fields = {"source": source, "target": target} | ({"layer": layer} if "layer" in table else {})
