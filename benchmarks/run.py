@@ -13,6 +13,7 @@ ROWS = {
     "dense": "`duase`, dense: section 4.1, N = 500, M = 50, d = 2",
     "sparse": "`duase`, sparse: N = 567, M = 28, L = 10, d = 10, a million events",
     "large": "`duase`, sparse: N = 20,000, M = 50, L = 5, d = 10, ten million events",
+    "noise": "`duase`, into the noise: N = 2,000, M = 20, L = 4, d = 5 for a rank of 3",
     "flights": "a DataFrame to an embedding: the 459,183 flights",
     "log": "a DataFrame to an embedding: five million events",
     "slider": "a slider's move to its new picture",
@@ -58,9 +59,10 @@ def main() -> None:
     print_machine()
     print_table(["work", "mipp_teach", "fastest peer", "our speed-up"], summary())
     if svd_rows := [row for row in results if row in solvers.PROBLEMS]:
+        cells = [{peer: cell(*result) for peer, result in results[row].items()} for row in svd_rows]
         times = [
-            [peer, *(cell(*results[row][peer]) for row in svd_rows)]
-            for peer in results[svd_rows[0]]
+            [peer, *(column.get(peer, "no setting passes") for column in cells)]
+            for peer in cells[0]
         ]
         leads = [lead(results[row], among="untuned")[1] for row in svd_rows]
         print_table(["solver", *svd_rows], [*times, ["our speed-up over the untuned", *leads]])

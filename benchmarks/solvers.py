@@ -24,8 +24,8 @@ Options = dict[str, Any]
 Factors = tuple[np.ndarray, np.ndarray]
 
 
-def random_counts(N: int, M: int, L: int, events: float) -> mt.Histogram:
-    model = mt.models.random_curves(N, L, d=10, rate=events / (N * N * L), rng=0)
+def random_counts(N: int, M: int, L: int, events: float, rank: int = 10) -> mt.Histogram:
+    model = mt.models.random_curves(N, L, d=rank, rate=events / (N * N * L), rng=0)
     return model.sample_histogram(M, rng=0)
 
 
@@ -33,6 +33,7 @@ PROBLEMS = {  # a histogram, and d
     "dense": (lambda: mt.models.smooth_blocks(500).sample_histogram(50, rng=0), 2),
     "sparse": (lambda: random_counts(567, 28, 10, 1e6), 10),
     "large": (lambda: random_counts(20_000, 50, 5, 1e7), 10),
+    "noise": (lambda: random_counts(2000, 20, 4, 2e6, rank=3), 5),
 }
 
 
@@ -43,7 +44,10 @@ def ladders(d: int) -> dict[str, list[list[Options]]]:
             [{"tol": tol, "ncv": ncv} for tol in TOLERANCES]
             for ncv in (2 * d + 1, 3 * d + 2, 4 * d + 4)
         ],
-        "PROPACK": [[{"solver": "propack", "tol": tol, "maxiter": 100} for tol in TOLERANCES]],
+        "PROPACK": [
+            [{"solver": "propack", "tol": tol, "maxiter": most} for tol in TOLERANCES]
+            for most in (100, 300)
+        ],
         "randomized_svd": [
             [
                 {"n_iter": n, "n_oversamples": spare, "power_iteration_normalizer": "LU"}
@@ -60,7 +64,10 @@ def by_svd(svd: Any, A: Any, d: int, **options: Any) -> Factors:
 
 
 def by_peer(peer: str, A: Any, d: int, options: Options) -> Factors:
-    return by_svd(randomized_svd if peer == "randomized_svd" else svds, A, d, **options)
+    try:
+        return by_svd(randomized_svd if peer == "randomized_svd" else svds, A, d, **options)
+    except np.linalg.LinAlgError:  # PROPACK ran out of steps, which counts as a wrong answer
+        return np.zeros((A.shape[0], d)), np.zeros((A.shape[1], d))
 
 
 def factors(fit: mt.Embedding) -> Factors:
