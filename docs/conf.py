@@ -8,7 +8,13 @@ author = "the mipp_teach developers"
 copyright = "2027, the mipp_teach developers"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.viewcode"]
 root_doc = "docs/index"
-include_patterns = ["README.md", "docs/*.md", "notebooks/*.ipynb", "mipp_teach/data/README.md"]
+include_patterns = [
+    "README.md",
+    "CHANGELOG.md",
+    "docs/*.md",
+    "notebooks/*.ipynb",
+    "mipp_teach/data/README.md",
+]
 exclude_patterns = [".venv", "build", "docs/_build"]
 html_theme = "sphinx_book_theme"
 html_theme_options = {"use_download_button": False}
