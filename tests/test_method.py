@@ -50,6 +50,14 @@ def test_merging_bins_equals_binning_coarser(seed, M, k):
     np.testing.assert_array_equal(merged.edges, coarse.edges)
 
 
+@given(seeds, sizes, sizes, st.sampled_from([0.05, 5, 2**30]))
+def test_the_last_merged_bin_takes_what_is_left(seed, M, k, rate):
+    counts, k = np.random.default_rng(seed).poisson(rate, (M, 2, 6, 6)), min(k, M)
+    sums = np.add.reduceat(counts, range(0, M, k))
+    merged = mt.Histogram.from_counts(counts).merged(k)
+    np.testing.assert_array_equal(dense(merged.counts), np.block([list(row) for row in sums]))
+
+
 @given(seeds, sizes, sizes)
 def test_relabelling_nodes_permutes_the_embedding(seed, M, L):
     rng = np.random.default_rng(seed)

@@ -137,13 +137,15 @@ class _DenseRows:
     def slabs(self, dtype: Any) -> Iterator[tuple[slice, np.ndarray]]:
         """A few rows at a time, as floats. Each slab is good until the next."""
         height = self._height(dtype)
-        floats = np.empty_like(self.counts[:height], dtype)  # reused, as fresh memory is slow
+        order: Any = "C" if self.counts.flags.c_contiguous else "F"
+        room = np.empty(self.counts[:height].size, dtype)  # reused, as fresh memory is slow
         for top in range(0, len(self.counts), height):
             rows = slice(top, top + height)
-            if (slab := self.counts[rows]).dtype != dtype:
-                floats[: len(slab)] = slab
-                slab = floats[: len(slab)]
-            yield rows, slab
+            slab = floats = self.counts[rows]
+            if slab.dtype != dtype or not slab.flags.forc:  # BLAS wants floats with no gaps
+                floats = room[: slab.size].reshape(slab.shape, order=order)
+                floats[:] = slab
+            yield rows, floats
 
     def whole_gram(self) -> np.ndarray:
         scaled = (slab * self.scale[rows, None] for rows, slab in self.slabs(float))
