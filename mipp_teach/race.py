@@ -82,9 +82,7 @@ def own_bursts(
     level, positions = base.bin_averages(1), np.empty((len(TIMES), base.N, base.d))
     for run in base.X.batches(len(TIMES), "Making the bursts"):
         distances = (TIMES[run, None, None, None] - centres) / 0.015
-        bumps = np.exp(
-            -0.5 * np.minimum(distances**2, 100)
-        )  # smaller values are slow, and add nothing
+        bumps = np.exp(-0.5 * np.minimum(distances**2, 100))  # tinier values are slow to compute
         positions[run] = level * (1 + np.sum(heights * bumps, axis=1))
     return Model(Table(positions), base.Y, name="Own bursts")
 

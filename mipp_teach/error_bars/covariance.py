@@ -123,6 +123,8 @@ class Sandwich:
         U, values, V = truncated_svd(hist.counts, rank, row_scale=hist.row_scale)
         loops = [self._loop(value) for value in values[d:]]
         real, clear = (d + sum(loop < most for loop in loops) for most in (1, MOST_LOOP))
+        if real == d:
+            return None
         mixing = Mixing(U[:, :real], values[:real], V[:, :real], hist)
         if not mixing.splits_a_tie(d):
             return mixing

@@ -40,7 +40,8 @@ def lanczos(
     basis, H = np.empty((first + room, n), precision), np.zeros((room, room))
     basis[:first], Q, size = found, basis[first:], 0
     start = rng.random((min(block, room), n))  # positive, like the first eigenvector of counts
-    new = _orthonormal(_without(start, found))[0]
+    _take_out(start, found)
+    new = _orthonormal(start)[0]
     coupled = 0  # G new has large parts along Q only from this row on
 
     def vectors() -> np.ndarray:
@@ -74,11 +75,13 @@ def lanczos(
         shortest, coupled = np.abs(lengths.diagonal()).min(), last.start
         rounding = max(noise, 1e2 * unit * np.abs(far).max()) or 1.0
         if shortest <= rounding:  # nothing new: go on in a random direction
-            rest = _without(rest + rng.normal(0, rounding / np.sqrt(n), rest.shape), known)
+            rest = rest + rng.normal(0, rounding / np.sqrt(n), rest.shape)
+            _take_out(rest, known)
             new = _orthonormal(rest)[0]
         new = new[: n - len(known)]
         if shortest <= max(rounding, 1e2 * np.abs(far).max(), 1e-2 * np.abs(lengths).max()):
-            new = _orthonormal(_without(new, known))[0]  # much cancelled, which magnifies rounding
+            _take_out(new, known)  # much cancelled, which magnifies rounding
+            new = _orthonormal(new)[0]
         if size + len(new) > room:  # restart from the better half
             keep = (d + size) // 2
             Q[:keep], H[:keep, :keep] = mix[:keep] @ Q[:size], np.diag(values[:keep])
@@ -90,10 +93,6 @@ def _take_out(vectors: np.ndarray, basis: np.ndarray) -> np.ndarray:
     parts = each_times(vectors, basis.T)
     vectors -= each_times(parts, basis)
     return parts
-
-
-def _without(vectors: np.ndarray, basis: np.ndarray) -> np.ndarray:
-    return vectors - vectors @ basis.T @ basis
 
 
 def _orthonormal(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

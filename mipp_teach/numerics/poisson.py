@@ -1,7 +1,9 @@
 """Millions of Poisson draws at a time, for dense histograms."""
 
 import os
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 from scipy.special import pdtr
@@ -32,7 +34,11 @@ def fill(counts: np.ndarray, X: np.ndarray, Y: np.ndarray, rng: np.random.Genera
     with ThreadPoolExecutor(os.cpu_count()) as threads:
         each = threads.map if counts.size > FEW_CELLS else map
         done = each(fill_bin, range(len(X)), rng.spawn(len(X)))
-        list(tqdm(done, "Sampling", len(X), leave=False, delay=3))
+        list(progress(done, len(X)))
+
+
+def progress(steps: Iterable[Any], total: int) -> Iterable[Any]:
+    return tqdm(steps, "Sampling", total, leave=False, delay=3)
 
 
 def _distinct_rows(array: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,11 +1,9 @@
 """Exact draws from a model, at a cost that follows the number of events or of cells."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import sparse
-from tqdm import tqdm
 
 from .. import arguments
 from . import poisson
@@ -42,7 +40,7 @@ def event_times(X: Curves, Y: np.ndarray, rng: np.random.Generator) -> list[np.n
     """
     targets = Y.reshape(-1, Y.shape[-1])
     receiving, pieces = _parts(targets, targets), []
-    for start, end, low, high in _progress(_slices(X), -(-X.steps // STEPS_PER_SLICE)):
+    for start, end, low, high in poisson.progress(_slices(X), -(-X.steps // STEPS_PER_SLICE)):
         source, column, height = _candidates(_parts(low, high), receiving, end - start, rng)
         time = end - (end - start) * np.sort(rng.random(len(source)))[::-1]
         y, under, over = targets.take(column, 0), low.take(source, 0), high.take(source, 0)
@@ -68,10 +66,6 @@ def _slices(X: Curves) -> Iterator[tuple[float, float, np.ndarray, np.ndarray]]:
         margin = np.abs(np.diff(seen, axis=0)).max(axis=0) + 1e-12 * np.abs(seen).max()
         inside = seen[1:-1]
         yield first / X.steps, last / X.steps, inside.min(0) - margin, inside.max(0) + margin
-
-
-def _progress(steps: Iterable[Any], total: int) -> Iterable[Any]:
-    return tqdm(steps, "Sampling", total, leave=False, delay=3)
 
 
 def _parts(low: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -123,7 +117,7 @@ def bin_counts(X: Curves, Y: np.ndarray, M: int, rng: np.random.Generator, max_g
         poisson.fill(counts, means, targets, rng)
         return counts.reshape(M * N, L * N)
     receiving, blocks = _parts(targets, targets), []
-    for x in _progress(means, M):
+    for x in poisson.progress(means, M):
         source, column, height = _candidates(_parts(x, x), receiving, 1.0, rng)
         keep = height < np.einsum("kd,kd->k", x.take(source, 0), targets.take(column, 0))
         blocks.append(sparse.csr_array(tally(source[keep], column[keep], (N, L * N))))
