@@ -220,6 +220,9 @@ except ValueError as error:
     print(error)
 
 # %% [markdown]
+# It also refuses when the last singular value that we keep is nearly equal to the next one, and both stand above the
+# noise. In such a **tie**, another draw could keep the other dimension. Choose $d$ at a gap in the scree plot.
+#
 # **Predict:** in the explorer, is there an $M$ at which the printed form does well?
 
 # %%

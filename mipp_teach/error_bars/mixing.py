@@ -18,7 +18,7 @@ from ..histograms import Histogram
 from .cell_sums import CellSums
 from .noise import Noise, leverage, measure_noise
 
-CLEAR_GAP = 2.45  # standard errors. Noise parts an exact tie by this much once in 20 at most
+CLEAR_GAP = 2.45  # standard errors. Weak noise parts an exact tie by this much once in 20
 TURN_MARGIN = 2.0  # on an angle's standard deviation, as the gap it rests on is itself noisy
 
 
