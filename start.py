@@ -70,6 +70,7 @@ def main(arguments: list[str]) -> None:
         run("-m", "ruff", "check", ".")
         run("-m", "ruff", "format", "--check", ".")
         run("-m", "mypy")
+        run(PROGRAMS / "lint-imports")
     elif command == "site":
         run("scripts/build_site.py", *options)
     elif command == "pack":

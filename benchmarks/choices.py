@@ -9,7 +9,7 @@ import numpy as np
 
 import mipp_teach as mt
 from mipp_teach import models
-from mipp_teach.accuracy import errors
+from mipp_teach.theory.accuracy import errors
 
 FOR_D = [  # a model and M, with a signal ratio only just above 1
     (models.smooth_blocks(N=150), 10),

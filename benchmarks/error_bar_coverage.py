@@ -14,7 +14,7 @@ from sklearn.decomposition import NMF
 
 import mipp_teach as mt
 from mipp_teach import models, self_exciting, theory
-from mipp_teach.error_bars.covariance import NoErrorBars
+from mipp_teach.covariance import NoErrorBars
 
 REPLICATES, SEED = 20, 2024
 

@@ -19,7 +19,7 @@ from tqdm import tqdm
 
 import mipp_teach as mt
 from mipp_teach import race, self_exciting, thinning
-from mipp_teach.error_bars.covariance import NoErrorBars
+from mipp_teach.covariance import NoErrorBars
 
 M = 120
 curves, blocks = mt.models.random_curves, mt.models.random_blocks

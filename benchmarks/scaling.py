@@ -16,7 +16,7 @@ from timing import megabytes, peak_bytes, print_machine, print_table, seconds, t
 
 import mipp_teach as mt
 from mipp_teach import plots, race, self_exciting, studies, theory, thinning
-from mipp_teach.numerics.curves import Curves, Waves
+from mipp_teach._numerics.curves import Curves, Waves
 
 SIZES: dict[str, dict[str, Any]] = {
     "base": {"N": 200, "M": 20, "events": 200_000},

@@ -13,7 +13,7 @@ include_patterns = [
     "CHANGELOG.md",
     "docs/*.md",
     "notebooks/*.ipynb",
-    "mipp_teach/data/README.md",
+    "mipp_teach/io/data/README.md",
 ]
 exclude_patterns = [".venv", "build", "docs/_build"]
 html_theme = "sphinx_book_theme"

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from . import arguments
+from ._numerics import arguments
+from ._numerics.svd import product_svd
 from .embedding import Embedding
 from .model import Model
-from .numerics.solver import product_svd
 
 METHODS = ("invertible", "rotation", "scaled_rotation", "paper")
 

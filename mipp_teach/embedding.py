@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from . import arguments
-from .bins import binning
-from .bins.binning import Edges
-from .error_bars.covariance import Sandwich
+from ._numerics import arguments
+from ._numerics.bins import binning
+from ._numerics.bins.binning import Edges
+from ._numerics.svd import truncated_svd
+from .covariance import Sandwich
 from .histograms import Histogram
-from .numerics.solver import truncated_svd
 
 
 class ErrorBars(Protocol):
@@ -50,6 +50,18 @@ class Embedding:
     method: str
     error_bars: ErrorBars
     W: np.ndarray
+
+    @property
+    def M(self) -> int:
+        return self.histogram.M
+
+    @property
+    def N(self) -> int:
+        return self.histogram.N
+
+    @property
+    def L(self) -> int:
+        return self.histogram.L
 
     @property
     def d(self) -> int:

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from . import arguments
-from .arguments import preview
-from .bins import binning
+from ._numerics import arguments
+from ._numerics.arguments import preview
+from ._numerics.bins import binning
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +44,14 @@ class Events:
 
     def __len__(self) -> int:
         return len(self.time)
+
+    @property
+    def N(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def L(self) -> int:
+        return len(self.layers)
 
     def to_frame(self) -> pd.DataFrame:
         """One row for each event, with the columns source, target, layer and time."""

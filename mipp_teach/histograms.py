@@ -1,17 +1,19 @@
 """The histogram estimator of the intensities, and its double unfolding."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from . import arguments
-from .bins import binning
-from .bins.binning import Edges
+from ._numerics import arguments, storage
+from ._numerics.bins import binning
+from ._numerics.bins.binning import Edges
+from ._numerics.blocks import Block, row_blocks
+from ._numerics.storage import Counts
 from .events import Events
-from .numerics import storage
-from .numerics.storage import Counts
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,10 +66,31 @@ class Histogram:
     def L(self) -> int:
         return len(self.layers)
 
-    @property
+    @cached_property
     def total(self) -> int:
         """The number of events."""
         return storage.total(self.counts)
+
+    @cached_property
+    def sent(self) -> np.ndarray:
+        """The events from each node in each bin, (M, N)."""
+        return self.counts.sum(axis=1).reshape(self.M, self.N)
+
+    @cached_property
+    def received(self) -> np.ndarray:
+        """The events to each node in each layer, (L, N)."""
+        return self.counts.sum(axis=0).reshape(self.L, self.N)
+
+    @cached_property
+    def is_undirected(self) -> bool:
+        """Whether every count from i to j equals that from j to i, as after `Events.undirected`."""
+        balanced = np.array_equal(self.sent.sum(axis=0), self.received.sum(axis=0))
+        return balanced and storage.is_symmetric(self.counts, self.N)
+
+    @property
+    def is_bipartite(self) -> bool:
+        """Whether sources and targets are two kinds of node: none both sends and receives."""
+        return not np.any(self.sent.any(axis=0) & self.received.any(axis=0))
 
     @property
     def shares(self) -> np.ndarray:
@@ -85,6 +108,18 @@ class Histogram:
         shares = self.shares
         scale = np.full(self.M, float(self.M)) if np.ptp(shares) == 0 else 1 / shares
         return scale.repeat(self.N)
+
+    @property
+    def row_weight(self) -> np.ndarray:
+        """How much each row of Λ̂ counts in a fit, (M N,): 1 when the bins are equal.
+
+        The noise in a row grows as its bin gets shorter. This weight, √(M × share), evens that out.
+        """
+        return np.sqrt(self.M / self.row_scale)
+
+    def blocks(self) -> Iterator[Block]:
+        """The counts, a few rows at a time, in one form for both kinds of storage."""
+        return row_blocks(self.counts)
 
     def unfolded(self) -> Counts:
         """Λ̂ = M × counts, in events per window: time blocks down, layer blocks across.
@@ -143,7 +178,7 @@ def histogram(
         would look like a rhythm in the data. The message names bins that work.
     """
     if hasattr(events, "__dask_graph__"):  # the mark of a Dask collection
-        from .reading.partitions import count_partitions
+        from .io.partitions import count_partitions
 
         return count_partitions(events, M, width, window)
     arguments.instance("events", events, Events, "read_events")

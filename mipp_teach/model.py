@@ -6,13 +6,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from . import arguments
-from .arguments import Seed
+from ._numerics import arguments, positivity, sampling
+from ._numerics.arguments import Seed
+from ._numerics.curves import Curves
+from ._numerics.svd import product_svd
 from .events import Events
 from .histograms import Histogram
-from .numerics import positivity, sampling
-from .numerics.curves import Curves
-from .numerics.solver import product_svd
 
 
 class Model:
@@ -102,7 +101,7 @@ class Model:
     def _refuse_too_many_rates(self, times: int, max_gb: float, factor: str) -> None:
         rates = times * self.L * self.N**2
         remedy = f"Multiply only the rows that you need of {factor} and Y"
-        sampling.refuse_too_large(f"{rates:,} intensities", 8 * rates, max_gb, remedy)
+        arguments.within_memory(f"{rates:,} intensities", 8 * rates, max_gb, remedy)
 
     def __repr__(self) -> str:
         return (

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from . import arguments
-from .arguments import Seed
+from ._numerics import arguments
+from ._numerics.arguments import Seed
+from ._numerics.curves import Waves
 from .model import Model
-from .numerics.curves import Waves
 
 
 def smooth_blocks(N: int = 200, L: int = 3) -> Model:

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-OUTPUT = Path(__file__).parents[1] / "mipp_teach" / "data"
+OUTPUT = Path(__file__).parents[1] / "mipp_teach" / "io" / "data"
 
 
 def cut_flights(folder: Path) -> pd.DataFrame:

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mipp_teach as mt
-from mipp_teach.bins import binning
-from mipp_teach.numerics import storage
+from mipp_teach._numerics import storage
+from mipp_teach._numerics.bins import binning
 
 pytestmark = pytest.mark.filterwarnings("error")
 

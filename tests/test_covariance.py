@@ -12,9 +12,9 @@ from scipy import sparse, stats
 
 import mipp_teach as mt
 from mipp_teach import models, self_exciting
-from mipp_teach.error_bars.cell_sums import CellSums, Weights, symmetric
-from mipp_teach.error_bars.covariance import NoErrorBars
-from mipp_teach.thinning import split
+from mipp_teach._numerics.corrections.cell_sums import CellSums, Weights, symmetric
+from mipp_teach.analysis.thinning import split
+from mipp_teach.covariance import NoErrorBars
 
 
 def inside(errors, cov):

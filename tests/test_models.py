@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 
 import mipp_teach as mt
+from mipp_teach._numerics import quadrature
+from mipp_teach._numerics.curves import Waves
 from mipp_teach.models import random_blocks, random_curves, smooth_blocks, stepped_blocks
-from mipp_teach.numerics import quadrature
-from mipp_teach.numerics.curves import Waves
 
 RANDOM = [random_blocks, random_curves]
 

@@ -14,7 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import mipp_teach as mt
 from mipp_teach import race
-from mipp_teach.error_bars.covariance import NoErrorBars
+from mipp_teach.covariance import NoErrorBars
 
 curves = mt.models.random_curves
 

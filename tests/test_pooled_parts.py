@@ -8,10 +8,10 @@ from scipy import stats
 
 import mipp_teach as mt
 from mipp_teach import race, self_exciting
-from mipp_teach.pooled import weighted
-from mipp_teach.pooled.shrinkage import shrink, spikes
-from mipp_teach.pooled.smoothing import Series, in_cosines, in_steps
-from mipp_teach.pooled.windows import running_totals
+from mipp_teach.estimators import _weighted as weighted
+from mipp_teach.estimators._denoising.shrinkage import shrink, spikes
+from mipp_teach.estimators._denoising.smoothing import Series, in_cosines, in_steps
+from mipp_teach.estimators._denoising.windows import running_totals
 
 
 def test_shrinkage_comes_close_to_the_bayes_rule_that_knows_the_prior():

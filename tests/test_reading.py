@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mipp_teach as mt
-from mipp_teach.reading import progress
+from mipp_teach.io import progress
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -9,8 +9,8 @@ from awkward import dense, every_fit
 
 import mipp_teach as mt
 from mipp_teach import thinning
-from mipp_teach.accuracy import errors
 from mipp_teach.analysis import selection
+from mipp_teach.theory.accuracy import errors
 
 
 @pytest.mark.parametrize(

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from mipp_teach.numerics import eigenvectors, products, solver
-from mipp_teach.numerics.solver import product_svd, truncated_svd
-from mipp_teach.numerics.threads import borrowed_threads
+from mipp_teach._numerics.svd import eigenvectors, products, solver
+from mipp_teach._numerics.svd.solver import product_svd, truncated_svd
+from mipp_teach._numerics.threads import borrowed_threads
 
 seeds = st.integers(0, 2**32)
 either_storage = pytest.mark.parametrize("store", [np.asarray, sparse.csr_array])

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from ..bins import binning
-from ..bins.stamps import find_grid
+from .._numerics.bins import binning
+from .._numerics.bins.stamps import find_grid
 from ..events import Events
 from ..histograms import Histogram
 

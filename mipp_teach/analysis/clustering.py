@@ -10,10 +10,10 @@ from scipy.ndimage import uniform_filter1d
 from scipy.spatial.distance import cdist
 from tqdm import tqdm
 
-from .. import arguments
-from ..arguments import Seed
+from .._numerics import arguments
+from .._numerics.arguments import Seed
+from .._numerics.svd import truncated_svd
 from ..embedding import Embedding
-from ..numerics.solver import truncated_svd
 
 METHODS = ("kmeans", "ward", "mixture", "paper")
 MOST_IN_TREE = 10_000  # nodes: a tree holds all their distances twice, which is then 0.8 GB

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from .. import arguments
+from .._numerics import arguments
 from ..embedding import Embedding
 from ..events import Events
-from ..thinning import is_undirected, predicted, row_blocks, squared, squared_residuals
 from . import dispersion
+from .thinning import predicted, row_blocks, squared, squared_residuals
 
 TOLERANCE = 1.25  # a ratio is remarked on once it is this far from 1, and by 3 standard errors
 NEGATIVE_WEIGHT = 0.01  # and negative intensities once they amount to this share of the events
@@ -138,7 +138,7 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
     by_time = _table(rows.sum(axis=2), pd.Index(fit.edges[:-1], name="start"))
     misfit = float(rows[2].sum() / hist.total)
     misfit_error = np.sqrt(2 * squared(hist.counts).sum()) / hist.total
-    if is_undirected(hist):  # each event is there twice, which is half the evidence that it seems
+    if hist.is_undirected:  # each event is there twice, which is half the evidence that it seems
         misfit_error *= np.sqrt(2)
         spread[:, 1] *= np.sqrt(2)
         bursts[:, 1] *= np.sqrt(2)

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..bins import binning
+from .._numerics.bins import binning
+from .._numerics.storage import Counts
 from ..embedding import Embedding
 from ..events import Events
 from ..histograms import Histogram
-from ..numerics.storage import Counts
-from ..thinning import squared, squared_residuals
+from .thinning import squared, squared_residuals
 
 MOST_EVENTS = 1_000_000  # burstiness is measured on a sample of edges that has about this many
 

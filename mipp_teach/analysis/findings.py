@@ -5,8 +5,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import xlogy
 
-from .. import arguments
-from ..bins.binning import Edges
+from .._numerics import arguments
+from .._numerics.bins.binning import Edges
 from ..embedding import Embedding
 
 MAD_TO_SD = 1.4826  # for normal data, the standard deviation over the median absolute value

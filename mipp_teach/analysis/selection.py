@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
-from .. import arguments, thinning
-from ..arguments import Seed
+from .._numerics import arguments
+from .._numerics.arguments import Seed
+from .._numerics.svd import truncated_svd
 from ..embedding import check_dimension
 from ..events import Events
 from ..histograms import Histogram, histogram
-from ..numerics.solver import truncated_svd
+from . import thinning
 from .candidates import coarse_stamps, default_sizes
 
 FEWEST_EVENTS = 20
@@ -147,7 +148,7 @@ def choose_M(
         natural = set(sizes)
 
     folds = int(np.clip(500_000 // len(events), 1, 5))
-    if thinning.is_undirected(whole) and (once := _each_pair_once(events)) is not None:
+    if whole.is_undirected and (once := _each_pair_once(events)) is not None:
         marked = _mark_fifths(once, folds, rng).undirected()  # both copies go the same way
     else:
         marked = _mark_fifths(events, folds, rng)

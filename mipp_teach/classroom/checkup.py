@@ -17,7 +17,8 @@ def libraries() -> None:
 
 
 def arithmetic() -> None:
-    from .. import datasets, duase, histogram
+    from .. import duase, histogram
+    from ..io import datasets
 
     largest = duase(histogram(datasets.us_flights(), width="1D"), 2).singular_values[0]
     if abs(largest - 25384.92) > 0.5:

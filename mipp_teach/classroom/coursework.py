@@ -14,7 +14,8 @@ import nbformat
 import numpy as np
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from .. import arguments, exercises
+from .. import exercises
+from .._numerics import arguments
 from ..exercises.exercise import Exercise, Prediction, Task
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}

@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from .. import models
+from .._numerics.curves import Waves
 from ..histograms import histogram
-from ..numerics.curves import Waves
 from ..plots.style import COLOURS, GREY, TRUTH, key
 from .explorer import Explorer, slider
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .. import embedding
-from ..numerics.solver import product_svd
+from .._numerics.svd import product_svd
 from ..plots.data import draw_scree
 from ..plots.embeddings import draw_cloud
 from .explorer import Explorer, slider

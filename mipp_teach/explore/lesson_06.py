@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from .. import accuracy, alignment, embedding, models, theory
+from .. import alignment, embedding, models, theory
 from ..plots.embeddings import draw_cloud
 from ..plots.studies import SIZE_NAMES, log_axes
 from ..plots.style import COLOURS, TRUTH, group_style, key, legend_above
+from ..theory import accuracy
 from .explorer import Explorer, slider
 from .lesson_00 import blocks
 

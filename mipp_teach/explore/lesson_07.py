@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .. import embedding, theory
+from .._numerics.curves import Waves
 from ..model import Model
-from ..numerics.curves import Waves
 from ..plots.style import COLOURS, GREY, TRUTH, group_style, key, legend_above
 from .explorer import Explorer, dial, slider
 

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .. import alignment, embedding, models, theory
-from ..error_bars.covariance import NoErrorBars
+from ..covariance import NoErrorBars
 from ..model import Model
 from ..plots.style import COLOURS, TRUTH, group_style, key, legend_above
 from ..plots.uncertainty import ellipse_outline

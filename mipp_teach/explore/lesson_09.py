@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .. import datasets, embedding, histograms
+from .. import embedding, histograms
+from ..io import datasets
 from ..plots.maps import node_map
 from ..plots.style import COLOURS, TRUTH, key
 from .explorer import Explorer, menu, slider

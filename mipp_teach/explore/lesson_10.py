@@ -9,9 +9,9 @@ from typing import Any
 import ipywidgets as widgets
 
 from ..events import Events
-from ..reading.columns import fold
-from ..reading.files import Options, read_table
-from ..reading.reader import read_events
+from ..io.columns import fold
+from ..io.files import Options, read_table
+from ..io.reader import read_events
 from .explorer import menu
 
 __all__ = ["FilePicker"]

@@ -9,13 +9,13 @@ from matplotlib.figure import Figure
 
 from .. import models
 from ..alignment import align
+from ..covariance import NoErrorBars
 from ..embedding import Embedding, duase
-from ..error_bars.covariance import NoErrorBars
+from ..estimators.pooled import pooled_duase
 from ..histograms import Histogram
 from ..model import Model
 from ..plots.style import COLOURS, TRUTH, key, legend_above
-from ..pooled.estimator import pooled_duase
-from ..race import TIMES, duase_errors, error, own_bursts, reshaped
+from ..theory.race import TIMES, duase_errors, error, own_bursts, reshaped
 from .explorer import Explorer, menu, slider
 
 __all__ = ["race"]

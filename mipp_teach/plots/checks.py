@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, LogLocator, NullFormatter
 
-from .. import arguments
+from .._numerics import arguments
 from ..analysis.diagnostics import Report
 from .style import COLOURS, TRUTH, as_text, group_style, key, new_axes, time_axis
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from .. import arguments
+from .._numerics import arguments
 from ..analysis.selection import Choice
 from .data import draw_scree
 from .style import COLOURS, GREY, new_axes

@@ -9,11 +9,11 @@ from matplotlib.colors import PowerNorm
 from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
-from .. import arguments
+from .._numerics import arguments
+from .._numerics.svd import truncated_svd
 from ..embedding import Embedding, check_dimension
 from ..events import Events
 from ..histograms import Histogram
-from ..numerics.solver import truncated_svd
 from .style import COLOURS, GREY, as_text, key, legend_beside, new_axes, time_axis
 
 __all__ = ["raster", "scree", "unfolded"]

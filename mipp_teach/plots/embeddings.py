@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from .. import arguments
+from .._numerics import arguments
 from ..alignment import edges_in_model_time
 from ..embedding import Embedding
 from ..model import Model

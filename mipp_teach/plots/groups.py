@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from scipy.cluster import hierarchy
 
-from .. import arguments
+from .._numerics import arguments
 from ..analysis import clustering, findings
 from ..embedding import Embedding
 from .style import COLOURS, GREY, as_text, group_style, key, legend_beside, new_axes, time_axis

@@ -9,7 +9,8 @@ import pandas as pd
 from matplotlib import patheffects
 from matplotlib.axes import Axes
 
-from .. import arguments, datasets
+from .._numerics import arguments
+from ..io import datasets
 from .style import as_text, group_style, key, legend_beside, listed, new_axes
 
 __all__ = ["node_map"]

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 from scipy.special import chdtri, ndtri
 
-from .. import arguments, studies
+from .._numerics import arguments
+from ..theory import studies
 from .style import TRUTH, as_text, group_style, key, new_axes
 
 __all__ = ["error_curves", "log_axes", "qq"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from .. import arguments
+from .._numerics import arguments
 from ..alignment import edges_in_model_time
 from ..embedding import Embedding
 from ..model import Model

@@ -1,5 +1,8 @@
-"""The paper's theory, for a known model: its assumptions, its proof and its two theorems."""
+"""The paper's theory: its assumptions, its proof, its theorems, and studies."""
 
+from . import race as race
+from . import self_exciting as self_exciting
+from . import studies as studies
 from .conditions import Assumptions, assumptions
 from .proof import LeaveOneOut, counterexample, leave_one_out, poisson_tail, proof_steps
 from .theorems import (

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from tqdm import tqdm
 
-from ..accuracy import two_to_infinity
+from .._numerics.curves import Curves
 from ..model import Model
-from ..numerics.curves import Curves
+from .accuracy import two_to_infinity
 from .theorems import moments, signal_ratio
 
 TINY = 1e-7  # a relative size that counts as zero

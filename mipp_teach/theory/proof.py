@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import pdtr, pdtrc
 
-from .. import arguments
-from ..accuracy import two_to_infinity
+from .._numerics import arguments
+from .._numerics.curves import Waves
+from .._numerics.svd import product_svd, truncated_svd
 from ..alignment import edges_in_model_time
 from ..embedding import Embedding
 from ..model import Model
-from ..numerics.curves import Waves
-from ..numerics.solver import product_svd, truncated_svd
+from .accuracy import two_to_infinity
 
 MOST_CELLS = 20_000_000  # the noise Λ̂ − Λ̄ is dense, whatever the counts are
 

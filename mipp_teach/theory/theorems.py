@@ -7,10 +7,11 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import chdtri
 
-from .. import accuracy, arguments
+from .._numerics import arguments
 from ..alignment import align
 from ..embedding import Embedding
 from ..model import Model
+from . import accuracy
 
 FORMS = ("corrected", "printed", "without_M", "swapped")
 

@@ -1,0 +1,112 @@
+"""A matrix of counts, a few rows at a time, so that one formula serves dense and sparse storage.
+
+A block's `counts` are all its cells if it is dense, and only the filled ones if it is sparse. So a
+formula must give zero wherever the count is zero. For example, each row's Σ n × (x · y) is
+
+    block.matrix(block.counts * block.products(X, Y)).sum(axis=1)
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .storage import Counts
+
+CACHE = 2**17  # numbers worked on at a time: a few arrays of this size fit a processor's cache
+
+
+@dataclass(frozen=True, eq=False)
+class DenseBlock:
+    """Some `rows` of a NumPy array, as floats."""
+
+    rows: slice
+    counts: np.ndarray
+
+    def products(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        """A[i] · B[j] at each cell (i, j). A and B have a row for each row and column of all."""
+        return A[self.rows] @ B.T
+
+    def matrix(self, values: np.ndarray | None = None) -> Counts:
+        """These rows as a matrix: the counts, or other values in their place."""
+        return self.counts if values is None else values
+
+
+@dataclass(frozen=True, eq=False)
+class SparseBlock:
+    """Some `rows` of a CSR array, with the methods of `DenseBlock`."""
+
+    rows: slice
+    counts: np.ndarray
+    columns: np.ndarray
+    row_starts: np.ndarray
+    width: int
+
+    def products(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
+        left = A[self.rows].repeat(np.diff(self.row_starts), axis=0)
+        return np.einsum("ck,ck->c", left, B.take(self.columns, axis=0))
+
+    def matrix(self, values: np.ndarray | None = None) -> Counts:
+        # SciPy may sort the columns in place, so it gets its own copy of them and of the values.
+        values = self.counts if values is None else values
+        parts: Any = values.copy(), self.columns.copy(), self.row_starts
+        return sparse.csr_array(parts, (len(self.row_starts) - 1, self.width))
+
+
+Block = DenseBlock | SparseBlock
+
+
+def slices(length: int, numbers_each: int) -> list[slice]:
+    """Cut `length` items into runs that each hold about `CACHE` numbers."""
+    step = max(1, CACHE // max(1, numbers_each))
+    return [slice(first, min(first + step, length)) for first in range(0, length, step)]
+
+
+def row_blocks(counts: Counts) -> Iterator[Block]:
+    """Every row, once and in order."""
+    height, width = counts.shape
+    if not sparse.issparse(counts):
+        # A sum down the columns writes a whole row for each block, so no block is very thin.
+        for rows in slices(height, min(width, CACHE // 16)):
+            yield DenseBlock(rows, counts[rows].astype(float))
+        return
+    counts = counts.tocsr()
+    work = counts.indptr + np.arange(height + 1)  # the cells and the rows so far
+    cuts = work.searchsorted(np.arange(0, work[-1], max(CACHE // 2, 4 * width)))
+    for top, bottom in pairwise(np.union1d(cuts, height).tolist()):
+        starts = counts.indptr[top : bottom + 1]
+        cells = slice(starts[0], starts[-1])
+        values, columns = counts.data[cells].astype(float), counts.indices[cells]
+        yield SparseBlock(slice(top, bottom), values, columns, starts - starts[0], width)
+
+
+def times(counts: Counts, right: np.ndarray) -> np.ndarray:
+    """counts @ right, with no copy of all the counts as floats."""
+    if sparse.issparse(counts):
+        return counts @ right
+    return np.concatenate([block.matrix() @ right for block in row_blocks(counts)])
+
+
+def transpose_times(counts: Counts, right: np.ndarray) -> np.ndarray:
+    """counts.T @ right, likewise."""
+    if sparse.issparse(counts):
+        return counts.T @ right
+    return np.transpose(sum(right[block.rows].T @ block.matrix() for block in row_blocks(counts)))
+
+
+def squared_residuals(counts: Counts, X: np.ndarray, Y: np.ndarray) -> list[np.ndarray]:
+    """The squares of counts − X Yᵀ, summed along each row and down each column.
+
+    With μ = x · y, (n − μ)² = n (n − 2 μ) + μ². The first term needs only the filled cells, and
+    the second only the small matrices XᵀX and YᵀY.
+    """
+    rows = np.einsum("ik,ik->i", X @ (Y.T @ Y), X)
+    columns = np.einsum("jk,jk->j", Y @ (X.T @ X), Y)
+    for block in row_blocks(counts):
+        terms = block.matrix(block.counts * (block.counts - 2 * block.products(X, Y)))
+        rows[block.rows] += terms @ np.ones(len(Y))
+        columns += np.ones(terms.shape[0]) @ terms
+    return [np.maximum(rows, 0), np.maximum(columns, 0)]  # an exact fit can round to below zero

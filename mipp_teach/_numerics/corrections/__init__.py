@@ -1,0 +1,1 @@
+"""Measuring the noise in a fit, for the corrections in `covariance.py`."""

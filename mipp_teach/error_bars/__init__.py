@@ -1,1 +1,0 @@
-"""DUASE's covariances, from the data alone."""

@@ -1,0 +1,1 @@
+"""Empirical Bayes smoothing of many noisy curves at once."""

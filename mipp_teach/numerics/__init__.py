@@ -1,1 +1,0 @@
-"""What makes the method fast: sampling, storage and the truncated SVD."""

@@ -1,1 +1,0 @@
-"""Pooled DUASE, this project's own estimator. Start at `estimator.py`."""

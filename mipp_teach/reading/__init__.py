@@ -1,1 +1,0 @@
-"""From files, tables and Dask DataFrames to events."""
