@@ -22,8 +22,8 @@ from .embedding import duase as duase
 from .estimators.pooled import pooled_duase as pooled_duase
 from .events import Events as Events
 from .histograms import Histogram as Histogram
-from .histograms import histogram as histogram
 from .io import datasets as datasets
+from .io.counting import histogram as histogram
 from .io.reader import read_events as read_events
 from .io.tables import write_table as write_table
 from .model import Model as Model

@@ -177,13 +177,9 @@ def histogram(
         If the bins would cut coarse time stamps unevenly, as 28 bins cut 30 dates, since that
         would look like a rhythm in the data. The message names bins that work.
     """
-    if hasattr(events, "__dask_graph__"):  # the mark of a Dask collection
-        from .io.partitions import count_partitions
-
-        return count_partitions(events, M, width, window)
     arguments.instance("events", events, Events, "read_events")
     window = events.window if window is None else window
-    edges = binning.bin_edges(events.time, M, width, window)
+    edges = binning.bin_edges(events.time, M, width, window, events=len(events))
     counts = count(events, edges, closed_end=window is None and width is None)
     hist = with_outside(Histogram(counts, edges, events.nodes, events.layers), len(events))
     if window is None and width is not None:
@@ -201,9 +197,9 @@ def count(events: Events, edges: Edges, *, closed_end: bool) -> Counts:
     for size, position in (N, events.source), (L, events.layer), (N, events.target):
         cells *= size
         cells += position
-    if cells.min(initial=0) < 0:
-        cells = cells[cells >= 0]
-    return storage.tally_cells(cells, (M * N, L * N))
+    inside = cells >= 0 if cells.min(initial=0) < 0 else slice(None)
+    weights = None if events.weight is None else events.weight[inside]
+    return storage.tally_cells(cells[inside], (M * N, L * N), weights)
 
 
 def with_outside(hist: Histogram, events: int) -> Histogram:

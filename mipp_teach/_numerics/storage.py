@@ -32,9 +32,16 @@ def tally(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> Coun
     return tally_cells(cells, shape)
 
 
-def tally_cells(cells: np.ndarray, shape: tuple[int, int]) -> Counts:
-    """The same, for cells that are numbered along the rows. The numbers get overwritten."""
+def tally_cells(cells: np.ndarray, shape: tuple[int, int], weights: Any = None) -> Counts:
+    """The same, for cells that are numbered along the rows. The numbers get overwritten.
+
+    With `weights`, each occurrence counts that many times.
+    """
     size = shape[0] * shape[1]
+    if weights is not None:
+        weights = weights.astype(count_type(weights.sum()))
+        places: Any = [k.astype(count_type(max(shape))) for k in np.divmod(cells, shape[1])]
+        return settled(sparse.csr_array((weights, tuple(places)), shape))
     if size <= len(cells):  # a cell for each event at most, so this is small
         return compact(np.bincount(cells, minlength=size).reshape(shape))
     # Sorting puts the cells in the order of a CSR array, with equal ones side by side.
@@ -52,6 +59,15 @@ def tally_cells(cells: np.ndarray, shape: tuple[int, int]) -> Counts:
     filled -= np.multiply(rows, shape[1], out=rows)  # the columns; quicker than %
     parts: Any = counts, filled.astype(integers, copy=False), row_starts.astype(integers)
     return sparse.csr_array(parts, shape)
+
+
+def settled(counts: Counts) -> Counts:
+    """Sparse counts, held as `tally` would hold the same events."""
+    counts.eliminate_zeros()
+    crowded = counts.nnz > counts.shape[0] * counts.shape[1] / 5
+    return (
+        compact(counts.toarray()) if crowded and np.prod(counts.shape) <= total(counts) else counts
+    )
 
 
 def total(counts: Counts) -> int:

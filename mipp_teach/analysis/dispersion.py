@@ -63,6 +63,7 @@ def burstiness(events: Events, hist: Histogram) -> np.ndarray:
     ticket = pd.util.hash_array(edge) / 2.0**64  # uniform, and the same for all events of an edge
     kept = np.flatnonzero(ticket <= max(MOST_EVENTS / len(events), ticket.min()))
     kept = kept[binning.bin_of(events.time[kept], hist.edges) >= 0]
+    kept = kept if events.weight is None else kept.repeat(events.weight[kept])
     time = np.asarray((events.time[kept] - hist.edges[0]) / (hist.edges[-1] - hist.edges[0]))
     # Rounded stamps would make ties look like bursts, so spread each over the time it stands for.
     steps = np.diff(np.unique(time))

@@ -147,6 +147,7 @@ def choose_M(
         sizes = sorted({arguments.integer("candidates", M) for M in np.ravel(candidates).tolist()})
         natural = set(sizes)
 
+    events = events.unweighted()  # each event is held out on its own
     folds = int(np.clip(500_000 // len(events), 1, 5))
     if whole.is_undirected and (once := _each_pair_once(events)) is not None:
         marked = _mark_fifths(once, folds, rng).undirected()  # both copies go the same way

@@ -6,6 +6,7 @@ plain function of one partition, so Dask can repeat it if a worker is lost.
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
@@ -20,13 +21,14 @@ from scipy import sparse
 from .._numerics import arguments, storage
 from .._numerics.bins import binning
 from .._numerics.bins.binning import Edges
-from ..histograms import Histogram, count, with_outside
+from ..events import Events
+from ..histograms import Histogram, count, histogram
 from . import columns, names, number_dates, progress
 from . import reader as reading
 from .spelling import Spelling
 
 COLUMNS = {"source": "source", "target": "target", "layer": ..., "time": "time"}
-STAMPS_KEPT = 2_000  # of a partition's distinct times: enough to show a coarse clock
+STAMPS_KEPT = 1_000  # times kept from each end of a partition, and again from across it
 ADDED_AT_ONCE = 4
 
 
@@ -38,7 +40,7 @@ class Survey:
     nodes: pd.Index
     layers: pd.Index
     layer_order: pd.Index  # the categories, if the layers are categorical
-    times: pd.Index  # the earliest distinct times, and the last
+    times: pd.Series  # from some of its times to the number of events that each stands for
     left_out: Counter[str]
     numbers: int  # how many times are numbers
     like_dates: Counter[str]  # how many of those spell a date, in each form
@@ -57,17 +59,17 @@ def count_partitions(frame: Any, M: int | None, width: Any, window: Any) -> Hist
         )
     with progress.steps("Reading names and times", "Counting") as advance:
         parts = frame.to_delayed()
-        spelling, surveys = _survey_all(parts)
+        spelling, surveys = _survey_all(parts, window)
         advance()
         return _count_all(parts, spelling, surveys, M, width, window)
 
 
-def _survey_all(parts: list[Any]) -> tuple[Spelling, Sequence[Survey]]:
+def _survey_all(parts: list[Any], window: Any) -> tuple[Spelling, Sequence[Survey]]:
     spelling = Spelling(unit="number")
-    surveys = compute(*(delayed(_survey)(part, spelling) for part in parts))
+    surveys = compute(*(delayed(_survey)(part, spelling, window) for part in parts))
     if form := _date_form(surveys):
         spelling = Spelling(time_format=form)
-        surveys = compute(*(delayed(_survey)(part, spelling) for part in parts))
+        surveys = compute(*(delayed(_survey)(part, spelling, window) for part in parts))
     return spelling, surveys
 
 
@@ -90,9 +92,8 @@ def _count_all(
     names.warn_of_look_alikes("nodes", nodes)
     names.warn_of_look_alikes("layers", layers)
 
-    times = surveys[0].times.append([survey.times for survey in surveys[1:]])
-    times = times if isinstance(times, pd.DatetimeIndex) else times.to_numpy()
-    edges = binning.bin_edges(times, M, width, window, events=events)
+    totals = histogram(_on_one_edge([s.times for s in surveys]), M, width=width, window=window)
+    edges = totals.edges
     storage.refuse_too_large(len(edges) - 1, len(layers), len(nodes))
     closed_end = window is None and width is None
     plan = delayed((edges, closed_end, nodes, layers, storage.count_type(events)), traverse=False)
@@ -102,11 +103,36 @@ def _count_all(
             delayed(reduce)(add, sums[k : k + ADDED_AT_ONCE])
             for k in range(0, len(sums), ADDED_AT_ONCE)
         ]
-    counts = sums[0].compute()
-    if np.prod(counts.shape) <= counts.sum():  # held as on one machine
-        counts = storage.compact(counts.toarray())
-    idle = binning.idle_days(times, edges) if window is None and M is None else (0, 0)
-    return with_outside(Histogram(counts, edges, nodes, layers, idle_days=idle), events)
+    counts = storage.settled(sums[0].compute())
+    outside = events - storage.total(counts)
+    return replace(totals, counts=counts, nodes=nodes, layers=layers, outside=outside)
+
+
+def _outline(events: Events, window: Any) -> pd.Series:
+    """A few thousand of the times, each weighted by the events since the one before.
+
+    They show what `histogram` needs for its bins: the span, any stray times and a coarse clock.
+    """
+    weights = pd.Series(1 if events.weight is None else events.weight, events.time)
+    so_far = weights.groupby(level=0).sum().cumsum()
+    if len(so_far) == 0:
+        return so_far
+    kept = np.zeros(len(so_far), bool)
+    kept[:STAMPS_KEPT] = kept[-STAMPS_KEPT:] = True
+    kept[so_far.searchsorted(np.linspace(0, len(events), STAMPS_KEPT))] = True
+    if window is not None:  # a narrow one might miss all of those
+        with suppress(ValueError):  # `histogram` refuses a bad window, once it has all the times
+            inside = binning.bin_of(so_far.index, binning.read_window(window, events.time)) == 0
+            kept[np.flatnonzero(inside)[:STAMPS_KEPT]] = True
+    return pd.Series(np.diff(so_far[kept], prepend=0), so_far.index[kept])
+
+
+def _on_one_edge(outlines: list[pd.Series]) -> Events:
+    """A small log with the timing of the large one, so that it gets the same bins."""
+    weights = pd.concat(outlines)
+    times = weights.index if weights.index.dtype.kind == "M" else weights.index.to_numpy()
+    zeros, one = np.zeros(len(times), np.int32), pd.RangeIndex(1)
+    return Events(zeros, zeros, zeros, times, one, one, weight=weights.to_numpy())
 
 
 def _date_form(surveys: Sequence[Survey]) -> str | None:
@@ -122,9 +148,8 @@ def _date_form(surveys: Sequence[Survey]) -> str | None:
     return forms[0] if forms else None
 
 
-def _survey(part: pd.DataFrame, spelling: Spelling) -> Survey:
+def _survey(part: pd.DataFrame, spelling: Spelling, window: Any) -> Survey:
     events = reading.to_events(dict(part.items()), spelling)
-    times = pd.Index(events.time).unique().sort_values()
     categorical = "layer" in part and isinstance(part["layer"].dtype, pd.CategoricalDtype)
     numeric = part["time"].dtype.kind != "M"
     numbers = part["time"].dropna().to_numpy(float) if numeric else np.empty(0)
@@ -133,7 +158,7 @@ def _survey(part: pd.DataFrame, spelling: Spelling) -> Survey:
         events.nodes,
         events.layers,
         part["layer"].cat.categories if categorical else pd.Index([]),
-        times[:STAMPS_KEPT].append(times[-1:]),
+        _outline(events, window),
         Counter(reading.reasons(events)),
         len(numbers),
         number_dates.count_fits(numbers),

@@ -32,7 +32,8 @@ def raster(
     N, L = len(events.nodes), len(events.layers)
     pair_of_event = events.source.astype(np.int64) * N + events.target
     if isinstance(pairs, int | np.integer):
-        found, counts = np.unique(pair_of_event, return_counts=True)
+        found, position = np.unique(pair_of_event, return_inverse=True)
+        counts = np.bincount(position, events.weight)
         busiest = np.argsort(-counts, kind="stable")[: arguments.integer("pairs", pairs)]
         shown = [divmod(pair, N) for pair in found[busiest]]
     else:
