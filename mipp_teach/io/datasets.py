@@ -1,4 +1,4 @@
-"""Real data. The flights' source and terms are in `data/README.md`, beside the files."""
+"""Real data. The sources and terms are in `data/README.md`, beside the files."""
 
 import warnings
 from dataclasses import replace
@@ -37,6 +37,44 @@ def us_flights() -> Events:
 def us_airports() -> pd.DataFrame:
     """Name, city, state, latitude and longitude, in the order of `us_flights().nodes`."""
     return pd.read_csv(DATA / "us_airports.csv", index_col="code", keep_default_na=False)
+
+
+def enron_emails_table() -> pd.DataFrame:
+    """The Enron e-mails as a table: sender, recipient, field (to, cc or bcc) and sent."""
+    return pd.read_csv(DATA / "enron_emails.csv.gz", parse_dates=["sent"])
+
+
+def enron_emails() -> Events:
+    """E-mails among 184 people at Enron, from 1998 to 2002, with all their faults left in.
+
+    An event is one recipient of one message, and its layer is the field that named them. Some
+    rows are dated 1979, most repeat another, some go from a person to themselves, and the layer
+    "bcc" is a copy of "cc". Clean `enron_emails_table()` before you draw conclusions.
+
+    The data are under CC BY-SA 4.0, from the R package igraphdata.
+
+    References
+    ----------
+    Priebe, Conroy, Marchette and Park (2005). Scan statistics on Enron graphs.
+
+    Examples
+    --------
+    >>> emails = enron_emails()
+    >>> len(emails), emails.N, list(emails.layers)
+    (125409, 184, ['bcc', 'cc', 'to'])
+    """
+    return read_events(
+        enron_emails_table(), source="sender", target="recipient", layer="field", time="sent"
+    )
+
+
+def enron_roles() -> pd.Series:
+    """Each person's role, one of seven, in the order of `enron_emails().nodes`.
+
+    >>> enron_roles().value_counts().head(3).to_dict()
+    {'unknown': 54, 'employee': 42, 'vice president': 30}
+    """
+    return pd.read_csv(DATA / "enron_roles.csv", index_col="person")["role"]
 
 
 def read_opensky(path: str | PathLike[str], *, max_gb: float = 1.0) -> Events:
