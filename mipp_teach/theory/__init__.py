@@ -1,5 +1,6 @@
 """The paper's theory: its assumptions, its proof, its theorems, and studies."""
 
+from . import people as people
 from . import race as race
 from . import self_exciting as self_exciting
 from . import studies as studies

@@ -40,13 +40,19 @@ def sample_events(
     1.0
     """
     arguments.instance("model", model, Model, "Model or a function in mipp_teach.models")
+    rng = np.random.default_rng(rng)
+    poisson = model.sample_events(rng=rng, max_gb=max_gb)
+    return with_echoes(poisson, excitation=excitation, delay=delay, rng=rng)
+
+
+def with_echoes(poisson: Events, *, excitation: float, delay: float, rng: Seed = None) -> Events:
+    """Keep a share 1 − α of events on (0, 1], and add their echoes, as in `sample_events`."""
     if not isinstance(excitation, Real) or not 0 <= float(excitation) <= MOST_EXCITATION:
         raise ValueError(
             f"excitation must be a number from 0 to {MOST_EXCITATION}; got {excitation!r}."
         )
     delay, rng = arguments.positive("delay", delay), np.random.default_rng(rng)
 
-    poisson = model.sample_events(rng=rng, max_gb=max_gb)
     founders = np.flatnonzero(rng.random(len(poisson)) >= excitation)
     generations = [(founders, poisson.time[founders])]
     while len(generations[-1][0]):
