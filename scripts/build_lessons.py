@@ -14,6 +14,8 @@ import nbformat
 from nbclient import NotebookClient
 from PIL import Image
 
+from mipp_teach.classroom.seal import seal
+
 LESSONS = Path(__file__).parents[1] / "notebooks"
 LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
 
@@ -36,6 +38,7 @@ def build(source: Path) -> None:
                 if "alt" in cell.metadata:
                     output.metadata.setdefault("image/png", {})["alt"] = cell.metadata.alt
     nbformat.write(notebook, source.with_suffix(".ipynb"))
+    seal(source.with_suffix(".ipynb"))
 
 
 def with_palette(png: str) -> str:
