@@ -13,18 +13,12 @@ import numpy as np
 from timing import print_machine, print_table, seconds, timed
 
 from mipp_teach import explore
+from mipp_teach.explore.controls import choices
 
 
 def values(control: Any) -> list[Any]:
     """All that a control can be set to, in order."""
-    if hasattr(control, "options"):
-        options = control.options
-        options = options.items() if isinstance(options, dict) else options
-        return [option[1] if isinstance(option, tuple) else option for option in options]
-    if hasattr(control, "min"):
-        steps = round((control.max - control.min) / control.step)
-        return [control.min + step * control.step for step in range(steps + 1)]
-    return [False, True]
+    return list(choices(control).values())
 
 
 def move(control: Any, value: Any) -> float:

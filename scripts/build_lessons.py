@@ -7,6 +7,7 @@ python scripts/build_lessons.py 03 04    some of them
 import base64
 import io
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import jupytext
@@ -15,9 +16,9 @@ from nbclient import NotebookClient
 from PIL import Image
 
 from mipp_teach.classroom.seal import seal
+from mipp_teach.explore.stills import LIVE_WIDGET
 
 LESSONS = Path(__file__).parents[1] / "notebooks"
-LIVE_WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 def build(source: Path) -> None:
@@ -26,19 +27,27 @@ def build(source: Path) -> None:
     NotebookClient(
         notebook, record_timing=False, coalesce_streams=True, resources=resources
     ).execute()
-    # Without its kernel a saved widget shows as an error, so keep only its still picture.
     notebook.metadata.pop("widgets", None)
     notebook.metadata.language_info.pop("version", None)
     for number, cell in enumerate(notebook.cells):
         cell.id = f"cell-{number}"
+        if "outputs" in cell:
+            cell.outputs = without_widgets(cell.outputs)
         for output in cell.get("outputs", []):
-            output.get("data", {}).pop(LIVE_WIDGET, None)
             if "image/png" in output.get("data", {}):
                 output.data["image/png"] = with_palette(output.data["image/png"])
                 if "alt" in cell.metadata:
                     output.metadata.setdefault("image/png", {})["alt"] = cell.metadata.alt
     nbformat.write(notebook, source.with_suffix(".ipynb"))
     seal(source.with_suffix(".ipynb"))
+
+
+def without_widgets(outputs: list) -> list:
+    """Drop each widget. Its still, which follows it, stays as a bare picture or a line of text."""
+    for widget, still in pairwise(outputs):
+        if LIVE_WIDGET in widget.get("data", {}):
+            still.get("data", {}).pop("text/html", None)
+    return [output for output in outputs if LIVE_WIDGET not in output.get("data", {})]
 
 
 def with_palette(png: str) -> str:

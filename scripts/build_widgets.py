@@ -30,7 +30,7 @@ def page(name: str) -> nbformat.NotebookNode:
     summary = inspect.cleandoc(make.__doc__).split("\n\n")[0]
     cells = [
         new_markdown_cell(f"## {title}\n\n{summary}", id="title"),
-        new_code_cell(f"import mipp_teach as mt\n\nmt.explore.{name}()", id="explorer"),
+        new_code_cell(f"import mipp_teach as mt\n\nmt.explore.{name}().widget", id="explorer"),
     ]
     return new_notebook(cells=cells, metadata={"kernelspec": KERNEL, "title": title})
 

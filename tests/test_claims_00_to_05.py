@@ -1,6 +1,5 @@
 """What the prose of lessons 0 to 5 says, beyond the numbers that the lessons print."""
 
-import re
 import runpy
 from pathlib import Path
 
@@ -17,13 +16,6 @@ pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interacti
 def lesson(number):
     """The variables that a lesson leaves behind."""
     return runpy.run_path(next((Path(__file__).parents[1] / "notebooks").glob(f"0{number}*.py")))
-
-
-def figures(explorer, **settings):
-    """The numbers in the caption at these settings."""
-    for name, value in settings.items():
-        explorer.controls[name].value = value
-    return [float(n.replace(",", "")) for n in re.findall(r"\d[\d,]*(?:\.\d+)?", explorer.caption)]
 
 
 def test_00_hubs_regions_week_storm_and_earthquake():
@@ -43,10 +35,13 @@ def test_00_hubs_regions_week_storm_and_earthquake():
 
 
 def test_00_what_each_slider_does_to_the_errors():
-    base = np.array(figures(mt.explore.recovery())[1:])
+    def errors(**settings):
+        numbers = mt.explore.recovery().set(**settings).numbers
+        return np.array([numbers["error_X"], numbers["error_Y"]])
+
+    base = errors()
     change = {
-        name: figures(mt.explore.recovery(), **{name: value})[1:] / base
-        for name, value in {"N": 300, "M": 32, "L": 6}.items()
+        name: errors(**{name: value}) / base for name, value in {"N": 300, "M": 32, "L": 6}.items()
     }
     assert (change["N"] < 0.7).all()
     assert change["M"][0] > 1.7 and 0.85 < change["M"][1] < 1.15
@@ -55,18 +50,19 @@ def test_00_what_each_slider_does_to_the_errors():
 
 def test_01_lengths_scale_the_intensity_and_a_wide_angle_breaks_it():
     explorer = mt.explore.dot_product()
-    short, long = figures(explorer, Y_length=4)[0], figures(explorer, Y_length=8)[0]
-    assert long == pytest.approx(2 * short, abs=0.15)
-    figures(explorer, X_angle=150)
-    assert "negative" in explorer.caption
+    short, long = (explorer.set(Y_length=length).numbers["expected"] for length in (4, 8))
+    assert long == pytest.approx(2 * short)
+    assert "negative" in explorer.set(X_angle=150).caption
 
 
 def test_02_eight_times_the_rate_doubles_the_best_M():
     explorer = mt.explore.bias_and_variance()
-    assert [figures(explorer, rate=rate)[-1] for rate in (400, 3200)] == [9, 19]
+    assert [explorer.set(rate=rate).numbers["best_M"] for rate in (400, 3200)] == [9, 19]
     squared_slope = (0.8 * 2 * np.pi) ** 2 / 2
-    assert figures(explorer, M=12)[1] == pytest.approx(squared_slope / (12 * 12**2), rel=0.02)
-    assert figures(mt.explore.unfolding(), row=10, column=4)[:6] == [10, 2, 2, 4, 1, 0]
+    squared_bias = explorer.set(M=12).numbers["squared_bias"]
+    assert squared_bias == pytest.approx(squared_slope / (12 * 12**2), rel=0.02)
+    cell = mt.explore.unfolding().set(row=10, column=4).numbers
+    assert [cell[name] for name in ("bin", "source", "layer", "target")] == [2, 2, 1, 0]
 
 
 def test_03_the_gain_and_the_still_group():
@@ -80,22 +76,22 @@ def test_03_the_gain_and_the_still_group():
 
 def test_03_too_few_dimensions_cost_more_than_too_many():
     explorer = mt.explore.duase()
-    few, right, many, most = (figures(explorer, d=d)[-1] for d in (2, 3, 4, 8))
+    few, right, many, most = (explorer.set(d=d).numbers["error"] for d in (2, 3, 4, 8))
     assert right < many < most and few - right > 3 * (many - right)
-    hist = mt.explore.lesson_00.simulated(20, 30, 1, 6, 0)[1]
+    hist = mt.explore.clouds.simulated(20, 30, 1, 6, 0)[1]
     values = mt.duase(hist, 7).singular_values
     assert values[5] / values[6] < 1.2  # no cliff after the sixth
     explorer = mt.explore.duase()
-    buried = figures(explorer, N=20, L=1, M=30, true_d=6, d=6)[-1]
-    assert figures(explorer, d=3)[-1] < buried
+    buried = explorer.set(N=20, L=1, M=30, true_d=6, d=6).numbers["error"]
+    assert explorer.set(d=3).numbers["error"] < buried
 
 
 def test_04_the_nearest_neighbour_depends_on_the_frame():
     explorer = mt.explore.frames()
-    assert "C is nearer" in explorer.caption
-    unturned = figures(explorer, stretch=1)
-    assert "B is nearer" in explorer.caption
-    assert figures(explorer, turn=30) == unturned
+    assert explorer.numbers["A_to_C"] < explorer.numbers["A_to_B"]
+    unturned = explorer.set(stretch=1).numbers
+    assert unturned["A_to_B"] < unturned["A_to_C"]
+    assert explorer.set(turn=30).numbers == pytest.approx(unturned)
 
 
 def test_04_the_size_is_out_by_3_point_3():

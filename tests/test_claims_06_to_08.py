@@ -1,7 +1,5 @@
 """What the prose of lessons 6 to 8 and docs/paper.md says, on draws other than the lessons' own."""
 
-import re
-
 import numpy as np
 import pytest
 from sklearn.cluster import KMeans
@@ -10,18 +8,12 @@ from sklearn.mixture import GaussianMixture
 
 import mipp_teach as mt
 from mipp_teach import models, studies, theory
-from mipp_teach.explore.lesson_06 import blocks
+from mipp_teach.explore.clouds import blocks
 from mipp_teach.explore.lesson_07 import two_camps
 
 
 def slope(table, x, y):
     return studies.slope(table, x, y).value
-
-
-def numbers(explorer, **settings):
-    for name, value in settings.items():
-        explorer.controls[name].value = value
-    return [float(number) for number in re.findall(r"\d+\.?\d*", explorer.caption)]
 
 
 @pytest.mark.parametrize(
@@ -47,10 +39,11 @@ def test_the_rates_explorer():
     assert predicted(L=6) == pytest.approx(predicted(M=3), rel=0.1)
     assert predicted(d=1) < predicted(d=2) < predicted(d=5)
     explorer = mt.explore.rates()
-    X, Y, X_predicted, Y_predicted, _ = numbers(explorer)
-    assert pytest.approx([X_predicted, Y_predicted], rel=0.1) == [X, Y]
-    _, Y, _, Y_predicted, ratio = numbers(explorer, N=20, M=24, L=1)
-    assert ratio < 1 and 1.2 * Y_predicted < Y
+    usual = explorer.numbers
+    assert usual["error_X"] == pytest.approx(usual["predicted_X"], rel=0.1)
+    assert usual["error_Y"] == pytest.approx(usual["predicted_Y"], rel=0.1)
+    weak = explorer.set(N=20, M=24, L=1).numbers
+    assert weak["signal_ratio"] < 1 and 1.2 * weak["predicted_Y"] < weak["error_Y"]
 
 
 def test_the_best_M_moves_right_as_the_cube_root():
@@ -74,8 +67,9 @@ def test_jumps_cost_nothing_on_the_edges_and_half_their_size_inside():
 def test_the_map_turns_near_a_ratio_of_0_7():
     explorer = mt.explore.recovery_map()
     for N, M in (100, 6), (100, 13), (100, 30), (200, 20), (65, 4), (45, 13), (140, 50):
-        ratio, share = numbers(explorer, N=N, M=M)
-        assert abs(ratio - 0.7) > 0.05 and (share > 50) == (ratio > 0.7)
+        numbers = explorer.set(N=N, M=M).numbers
+        ratio, share = numbers["signal_ratio"], numbers["signal_share"]
+        assert abs(ratio - 0.7) > 0.05 and (share > 0.5) == (ratio > 0.7)
 
 
 def proof_study(measure=theory.proof_steps, **sizes):
@@ -171,11 +165,12 @@ def test_the_explorers_of_lesson_8():
     pile = mt.explore.pile_up()
     for _ in range(7):
         pile.button.click()
-    count, X, Y, *printed = numbers(pile)
-    assert count == 200 and min(X, Y) >= 90 and max(printed) < 50
+    assert pile.numbers["replicates"] == 200
+    assert min(pile.numbers["corrected"]) >= 0.9 and max(pile.numbers["printed"]) < 0.5
     explorer = mt.explore.coverage()
-    assert min(numbers(explorer, M=1)[4:6]) >= 85  # as printed
-    assert min(numbers(explorer, N=15, M=32)[2:4]) < 85  # corrected
+    assert min(explorer.set(M=1).numbers["printed"]) >= 0.85
+    for_X, for_Y = explorer.set(N=15, M=32).numbers["corrected"]
+    assert for_Y < 0.85 < for_X  # the sag shows in Y
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

@@ -40,13 +40,11 @@ def test_four_bins_a_day_predict_best_and_one_is_nearly_as_good_as_28(flights):
 
 
 def test_the_explorer_sharpens_with_d_and_follows_the_storm(fit):
-    explorer, errors = mt.explore.flight_map(), []
-    for d in 1, 10, 40:
-        explorer.controls["d"].value = d
-        errors.append(int(explorer.caption.split("add up to ")[1].split(".")[0]))
+    explorer = mt.explore.flight_map()
+    errors = [explorer.set(d=d).numbers["error"] for d in (1, 10, 40)]
     assert errors[0] > 1.5 * errors[1] > 3 * errors[2]
-    explorer.controls["d"].value, explorer.controls["day"].value = 10, 15
-    assert "Tue 6 Mar, all flights: 55 flown and 53 fitted" in explorer.caption
+    storm = explorer.set(d=10, day=explorer.choices["day"]["Tue 6 Mar"]).numbers
+    assert (storm["counted"], round(storm["fitted"])) == (55, 53)
 
 
 def test_the_papers_recipe_peels_off_six_large_airports(fit, departures):

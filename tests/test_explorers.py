@@ -9,18 +9,15 @@ from build_widgets import explorer_names, page, path
 from PIL import Image
 
 import mipp_teach as mt
-from mipp_teach.explore.explorer import Unavailable, slider
+from mipp_teach.explore.controls import choices, slider
+from mipp_teach.explore.explorer import Unavailable
 
 every_explorer = pytest.mark.parametrize("name", explorer_names())
 
 
 def ends(control):
-    if hasattr(control, "options"):
-        options = control.options
-        values = list(options.values() if isinstance(options, dict) else options)
-        values = [value[1] if isinstance(value, tuple) else value for value in values]
-        return values if len(values) <= 4 else [values[0], values[-1]]
-    return [control.min, control.max] if hasattr(control, "min") else [False, True]
+    values = list(choices(control).values())
+    return values if len(values) <= 4 else [values[0], values[-1]]
 
 
 def pixels(explorer):

@@ -45,7 +45,9 @@ def kernel() -> None:
     )
     notebook = new_notebook(cells=[new_code_cell(code)])
     NotebookClient(notebook, kernel_name="python3", timeout=120).execute(stderr=subprocess.DEVNULL)
-    if not any("widget" in kind for kind in notebook.cells[0].outputs[-1].data):
+    if not any(
+        "widget" in kind for output in notebook.cells[0].outputs for kind in output.get("data", ())
+    ):
         raise RuntimeError("the kernel sent no widget")
 
 

@@ -17,8 +17,10 @@ CAPTION_INCHES = 0.5
 class Canvas:
     """`setup(figure)` makes the axes and all that stays. Anything added later is data."""
 
-    def __init__(self, setup: Callable[[Figure], Any], size: tuple[float, float]) -> None:
-        self.figure = Figure(size, dpi=100, facecolor="white")
+    def __init__(
+        self, setup: Callable[[Figure], Any], size: tuple[float, float], dpi: float
+    ) -> None:
+        self.figure = Figure(size, dpi=dpi, facecolor="white")
         self.agg = FigureCanvasAgg(self.figure)
         self.figure.set_layout_engine("constrained", rect=self._plot_area())
         self.axes = setup(self.figure)

@@ -7,7 +7,8 @@ from matplotlib.figure import Figure
 
 from .. import models
 from ..plots.style import COLOURS, GREY, TRUTH, group_style
-from .explorer import Explorer, Unavailable, dial, slider
+from .controls import dial, slider
+from .explorer import Caption, Explorer, Unavailable
 
 __all__ = ["dot_product", "network_in_time"]
 
@@ -29,7 +30,7 @@ def dot_product() -> Explorer:
         line.set_title("Their dot product, and the events under it")
         return plane, line
 
-    def draw(axes: Any, seed: int, **at: float) -> str:
+    def draw(axes: Any, seed: int, **at: float) -> Caption:
         plane, line = axes
         angle = np.radians(at["X_angle"] + at["swing"] * np.sin(2 * np.pi * t))
         X = at["X_length"] * np.stack([np.cos(angle), np.sin(angle)], axis=1)
@@ -53,7 +54,9 @@ def dot_product() -> Explorer:
         line.plot(times[~kept], heights[~kept], ".", color="0.75")
         line.plot(times[kept], heights[kept], "o", color=COLOURS[2], ms=4)
         line.plot(times[kept], np.full(kept.sum(), -3.5), "|", color=COLOURS[2], ms=12)
-        return f"Events expected: {intensity[1:].mean():.1f}. Events in this draw: {kept.sum()}."
+        expected, events = intensity[1:].mean(), kept.sum()
+        text = f"Events expected: {expected:.1f}. Events in this draw: {events}."
+        return Caption(text, expected=expected, events=events)
 
     return Explorer(
         "an intensity is a dot product",
@@ -90,7 +93,7 @@ def network_in_time() -> Explorer:
         figure.colorbar(images[0], ax=layers, shrink=0.7, label="intensity")
         return plane, layers
 
-    def draw(axes: Any, seed: int, percent: int) -> str:
+    def draw(axes: Any, seed: int, percent: int) -> Caption:
         plane, layers = axes
         t = percent / 100
         for g, position in enumerate(paths[percent]):
@@ -100,7 +103,8 @@ def network_in_time() -> Explorer:
         for ax, rates, fired in zip(layers, intensity, counts, strict=True):
             ax.imshow(rates, cmap="Blues", vmin=0, vmax=brightest)
             ax.plot(*fired.T.nonzero(), "o", color="white", mec="black", mew=0.6, ms=3.5)
-        return f"t = {t:.2f}. Dots mark the edges that fire in the next {INSTANT} units of time."
+        text = f"t = {t:.2f}. Dots mark the edges that fire in the next {INSTANT} units of time."
+        return Caption(text, t=t, edges_firing=np.count_nonzero(counts))
 
     return Explorer(
         "every layer, through time",

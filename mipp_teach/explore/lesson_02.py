@@ -10,7 +10,8 @@ from .. import models
 from .._numerics.curves import Waves
 from ..histograms import histogram
 from ..plots.style import COLOURS, GREY, TRUTH, key
-from .explorer import Explorer, slider
+from .controls import slider
+from .explorer import Caption, Explorer
 
 __all__ = ["bias_and_variance", "unfolding"]
 
@@ -42,7 +43,7 @@ def bias_and_variance() -> Explorer:
         right.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.6)
         return left, right
 
-    def draw(axes: Any, seed: int, M: int, rate: int) -> str:
+    def draw(axes: Any, seed: int, M: int, rate: int) -> Caption:
         left, right = axes
         rng = np.random.default_rng(seed)  # the same events for every M
         times, heights = rng.random((rng.poisson(2 * rate), 2)).T
@@ -53,12 +54,17 @@ def bias_and_variance() -> Explorer:
         left.stairs(averages[M], edges, color=TRUTH, baseline=None, ls=":")
         variance = all_M / rate
         total = variance + squared_bias
+        best_M = int(all_M[total.argmin()])
         right.plot(all_M, variance, color=COLOURS[2], ls="-.")
         right.plot(all_M, total, color=TRUTH)
         right.plot(M, total[M - 1], "o", color=COLOURS[0], ms=9)
-        return (
+        return Caption(
             f"{len(times):,} events. Bias² {squared_bias[M - 1]:.4f} + variance {M / rate:.4f} "
-            f"= {total[M - 1]:.4f}. The best M at this rate is {all_M[total.argmin()]}."
+            f"= {total[M - 1]:.4f}. The best M at this rate is {best_M}.",
+            events=len(times),
+            squared_bias=squared_bias[M - 1],
+            variance=M / rate,
+            best_M=best_M,
         )
 
     return Explorer(
@@ -94,7 +100,7 @@ def unfolding() -> Explorer:
         line.grid(axis="x")
         return matrix, line
 
-    def draw(axes: Any, seed: int, row: int, column: int) -> str:
+    def draw(axes: Any, seed: int, row: int, column: int) -> Caption:
         matrix, line = axes
         events = model.sample_events(rng=seed)
         unfolded = histogram(events, M=M).unfolded() @ np.eye(L * N)
@@ -110,9 +116,14 @@ def unfolding() -> Explorer:
         line.plot(
             events.time[on_edge], events.layer[on_edge], "|", color=COLOURS[0], ms=45, mew=1.5
         )
-        return (
+        return Caption(
             f"Row {row} is bin {m}, source {i}. Column {column} is layer {l}, target {j}. "
-            f"The entry is M × count = {M} × {value / M:.0f} = {value:.0f}."
+            f"The entry is M × count = {M} × {value / M:.0f} = {value:.0f}.",
+            bin=m,
+            source=i,
+            layer=l,
+            target=j,
+            entry=value,
         )
 
     return Explorer(

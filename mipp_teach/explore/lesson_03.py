@@ -10,8 +10,9 @@ from .. import embedding
 from .._numerics.svd import product_svd
 from ..plots.data import draw_scree
 from ..plots.embeddings import draw_cloud
-from .explorer import Explorer, slider
-from .lesson_00 import hold_still, label_clouds, simulated
+from .clouds import hold_still, label_clouds, simulated
+from .controls import slider
+from .explorer import Caption, Explorer
 
 __all__ = ["duase"]
 
@@ -35,7 +36,7 @@ def duase() -> Explorer:
         label_clouds(left, right)
         return scree, left, right
 
-    def draw(axes: Any, seed: int, N: int, M: int, L: int, true_d: int, d: int) -> str:
+    def draw(axes: Any, seed: int, N: int, M: int, L: int, true_d: int, d: int) -> Caption:
         model, fit = simulated(N, M, L, true_d, seed)[0], _largest_fit(N, M, L, true_d, seed)
         X_hat, Y_hat = fit.X.reshape(-1, MOST)[:, :d], fit.Y.reshape(-1, MOST)[:, :d]
         X, Y = model.bin_averages(M).reshape(-1, true_d), model.Y.reshape(-1, true_d)
@@ -48,7 +49,8 @@ def duase() -> Explorer:
         hold_still(axes[1:], true_d)
         misfit = product_svd(np.hstack([X_hat, X]), np.hstack([Y_hat, -Y]))[1]
         error = np.linalg.norm(misfit) / np.linalg.norm(product_svd(X, Y)[1])
-        return f"Fitted d = {d}, true d = {true_d}. The fitted intensities are off by {error:.1%}."
+        text = f"Fitted d = {d}, true d = {true_d}. The fitted intensities are off by {error:.1%}."
+        return Caption(text, error=error)
 
     return Explorer(
         "choosing the dimension",

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ..plots.style import group_style
-from .explorer import Explorer, dial, slider
+from .controls import dial, slider
+from .explorer import Caption, Explorer
 
 __all__ = ["frames"]
 
@@ -29,7 +30,7 @@ def frames() -> Explorer:
         table.set_yticks(range(3), list(SOURCES))
         return left, right, table
 
-    def draw(axes: Any, seed: int, stretch: float, shear: float, turn: int) -> str:
+    def draw(axes: Any, seed: int, stretch: float, shear: float, turn: int) -> Caption:
         nudge = np.random.default_rng(seed).uniform(-0.15, 0.15, (2, 3, 2))
         X, Y = np.array([list(SOURCES.values()), list(TARGETS.values())]) + nudge
         cos, sin = np.cos(np.radians(turn)), np.sin(np.radians(turn))
@@ -46,9 +47,13 @@ def frames() -> Explorer:
             axes[2].text(j, i, f"{value:.2f}", ha="center", va="center")
         to_B, to_C = np.linalg.norm(X_new[1:] - X_new[0], axis=1)
         A, B = X_new[:2] / np.linalg.norm(X_new[:2], axis=1, keepdims=True)
-        return (
+        angle = np.degrees(np.arccos(A @ B))
+        return Caption(
             f"A is {to_B:.1f} from B and {to_C:.1f} from C, so {'B' if to_B < to_C else 'C'} is "
-            f"nearer. The angle between A and B is {np.degrees(np.arccos(A @ B)):.0f}°."
+            f"nearer. The angle between A and B is {angle:.0f}°.",
+            A_to_B=to_B,
+            A_to_C=to_C,
+            angle=angle,
         )
 
     return Explorer(

@@ -11,9 +11,10 @@ import mipp_teach as mt
 from ..embedding import Embedding
 from ..model import Model
 from ..plots.embeddings import draw_cloud
-from ..plots.style import COLOURS, GREY, TRUTH
-from .explorer import Explorer, estimator_menu, menu, slider
-from .lesson_00 import cloud_legend
+from ..plots.style import COLOURS, GREY, TRUTH, legend_above
+from .clouds import cloud_keys
+from .controls import estimator_menu, menu, slider
+from .explorer import Caption, Explorer
 
 __all__ = ["simulations"]
 
@@ -36,7 +37,7 @@ def simulations() -> Explorer:
         plane.set(xlabel="dimension 1", ylabel="dimension 2")
         line.set(xlim=(0, 1), ylim=LIMITS, xlabel="time t", ylabel="dimension 2")
         line.set_title("Each group's mean, and the middle 80% of its nodes")
-        cloud_legend(figure)
+        legend_above(figure, cloud_keys())
         return plane, line
 
     def draw(
@@ -48,7 +49,7 @@ def simulations() -> Explorer:
         alignment: str,
         estimator: str,
         percent: int,
-    ) -> str:
+    ) -> Caption:
         plane, line = axes
         truth, fit = _fitted(model, N, M, estimator, seed)
         fit = mt.align(fit, truth, alignment)
@@ -65,11 +66,13 @@ def simulations() -> Explorer:
         draw_cloud(plane, fit.at([now]), truth.X([now]), truth.groups)
         line.axvline(now, color=GREY)
         errors = np.linalg.norm(fit.X - truth.bin_averages(M), axis=-1)
-        outside = np.mean((np.abs(fit.X - np.mean(LIMITS)) > np.ptp(LIMITS) / 2).any(axis=-1))
-        return (
+        rms, worst = np.sqrt(np.mean(errors**2)), errors.max()
+        return Caption(
             f"t = {now:.2f}. Distance from the true bin averages: "
-            f"{np.sqrt(np.mean(errors**2)):.1f} in root mean square, {errors.max():.1f} at worst."
-        ) + (f" {outside:.0%} of the estimates are off the chart." if outside > 0.02 else "")
+            f"{rms:.1f} in root mean square, {worst:.1f} at worst.",
+            rms_error=rms,
+            worst_error=worst,
+        )
 
     alignments = {
         "invertible matrix": "invertible",

@@ -11,8 +11,9 @@ from ..plots.embeddings import draw_cloud
 from ..plots.studies import SIZE_NAMES, log_axes
 from ..plots.style import COLOURS, TRUTH, group_style, key, legend_above
 from ..theory import accuracy
-from .explorer import Explorer, slider
-from .lesson_00 import blocks
+from .clouds import blocks
+from .controls import slider
+from .explorer import Caption, Explorer
 
 __all__ = ["rates", "recovery_map"]
 
@@ -43,7 +44,7 @@ def rates() -> Explorer:
         legend_above(figure, [*keys, key("predicted by least squares", color=TRUTH, ls="-", lw=1)])
         return axes
 
-    def draw(axes: Any, seed: int, N: int, M: int, L: int, d: int) -> str:
+    def draw(axes: Any, seed: int, N: int, M: int, L: int, d: int) -> Caption:
         model, here = blocks(N, L, d), (N, M, L, d)
         if (*here, seed) not in visited:
             fit = embedding.duase(model.sample_histogram(M, rng=seed), d)
@@ -58,10 +59,17 @@ def rates() -> Explorer:
                 ax.plot([s[axis] for s in seen], heights, ls="", ms=5, **group_style(k))
                 style = group_style(k) | ({"marker": "^"} if now[error] > 5 else {})  # off the top
                 ax.plot(here[axis], min(now[error], 5), ms=10, mec="black", **style)
-        return (
-            f"Error {now['variance_rms']:.2f} for X and {now['Y_rms']:.2f} for Y; predicted "
-            f"{_predicted(*here)['variance_rms']:.2f} and {_predicted(*here)['Y_rms']:.2f}. "
-            f"Signal ratio {theory.signal_ratio(model, M):.1f}."
+        error_X, error_Y = (now[error] for error in ERRORS)
+        predicted_X, predicted_Y = (_predicted(*here)[error] for error in ERRORS)
+        ratio = theory.signal_ratio(model, M)
+        return Caption(
+            f"Error {error_X:.2f} for X and {error_Y:.2f} for Y; predicted "
+            f"{predicted_X:.2f} and {predicted_Y:.2f}. Signal ratio {ratio:.1f}.",
+            error_X=error_X,
+            error_Y=error_Y,
+            predicted_X=predicted_X,
+            predicted_Y=predicted_Y,
+            signal_ratio=ratio,
         )
 
     return Explorer(
@@ -75,6 +83,7 @@ def rates() -> Explorer:
         },
         setup=setup,
         draw=draw,
+        history=visited,
     )
 
 
@@ -106,7 +115,7 @@ def recovery_map() -> Explorer:
         legend_above(figure, [*keys, key("truth", marker="x", color=TRUTH)])
         return left, right
 
-    def draw(axes: Any, seed: int, N: int, M: int) -> str:
+    def draw(axes: Any, seed: int, N: int, M: int) -> Caption:
         model = models.smooth_blocks(N)
         fit, truth = embedding.duase(model.sample_histogram(M, rng=seed), 2), model.bin_averages(M)
         span, second = np.linalg.qr(truth.reshape(-1, 2))[0], fit.X[..., 1].ravel()
@@ -116,10 +125,9 @@ def recovery_map() -> Explorer:
             axes[0].plot(*setting, **marks[found])
         axes[0].plot(N, M, "o", ms=16, mfc="none", mec="black")
         draw_cloud(axes[1], alignment.align(fit, model).X, truth, model.groups)
-        return (
-            f"Signal ratio {theory.signal_ratio(model, M):.2f}. "
-            f"The second fitted dimension is {share:.0%} signal."
-        )
+        ratio = theory.signal_ratio(model, M)
+        text = f"Signal ratio {ratio:.2f}. The second fitted dimension is {share:.0%} signal."
+        return Caption(text, signal_ratio=ratio, signal_share=share)
 
     return Explorer(
         "where recovery works",
@@ -127,4 +135,5 @@ def recovery_map() -> Explorer:
         controls={"N": slider("nodes N", nodes, 140), "M": slider("bins M", bins, 6)},
         setup=setup,
         draw=draw,
+        history=tried,
     )

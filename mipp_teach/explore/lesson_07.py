@@ -9,7 +9,8 @@ from .. import embedding, theory
 from .._numerics.curves import Waves
 from ..model import Model
 from ..plots.style import COLOURS, GREY, TRUTH, group_style, key, legend_above
-from .explorer import Explorer, dial, slider
+from .controls import dial, slider
+from .explorer import Caption, Explorer
 
 __all__ = ["sinking"]
 
@@ -43,7 +44,7 @@ def sinking() -> Explorer:
         legend_above(figure, [*keys, key("earlier settings", marker=".", color=GREY)])
         return scree, nodes, angle
 
-    def draw(axes: Any, seed: int, contrast: float, N: int, M: int, L: int) -> str:
+    def draw(axes: Any, seed: int, contrast: float, N: int, M: int, L: int) -> Caption:
         model = two_camps(N, L, contrast)
         fit = embedding.duase(model.sample_histogram(M, rng=seed), 2)
         steps = theory.proof_steps(fit, model)
@@ -53,7 +54,7 @@ def sinking() -> Explorer:
         axes[0].plot(SHOWN, values, "o", color=COLOURS[0], ms=8)
         axes[0].plot(2, strength, "x", color=TRUTH, ms=8, mew=1.5)
 
-        second, side = fit.X[..., 1] / fit.X[..., 1].std(), np.repeat([-1, 1], N // 2)
+        second, side = fit.X[..., 1] / fit.X[..., 1].std(), 2 * np.asarray(model.groups) - 1
         second *= np.sign(np.sum(second * side)) or 1
         across = np.linspace(0.02, 0.98, second.size).reshape(N, M).T
         for camp, members in enumerate([side < 0, side > 0]):
@@ -65,10 +66,15 @@ def sinking() -> Explorer:
         axes[2].plot(strength, steps["sin_theta"], "o", color=COLOURS[0], ms=8)
         axes[2].plot(strength, min(steps["wedin"], 1), "_", color=TRUTH, ms=12, mew=2)
         bound = f"is {steps['wedin']:.2f}" if steps["wedin"] < 1 else "says nothing"
-        return (
+        right_camp = np.mean(second * side > 0)
+        return Caption(
             f"The signal's σ₂ is {strength:.2f} times the noise. sin Θ = {steps['sin_theta']:.2f}, "
-            f"and Wedin's bound {bound}. The sign picks the right camp "
-            f"{np.mean(second * side > 0):.0%} of the time."
+            f"and Wedin's bound {bound}. "
+            f"The sign picks the right camp {right_camp:.0%} of the time.",
+            strength=strength,
+            sin_theta=steps["sin_theta"],
+            wedin=steps["wedin"],
+            right_camp=right_camp,
         )
 
     return Explorer(
@@ -82,4 +88,5 @@ def sinking() -> Explorer:
         },
         setup=setup,
         draw=draw,
+        history=trail,
     )

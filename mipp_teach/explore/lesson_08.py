@@ -11,8 +11,9 @@ from ..covariance import NoErrorBars
 from ..model import Model
 from ..plots.style import COLOURS, TRUTH, group_style, key, legend_above
 from ..plots.uncertainty import ellipse_outline
-from .explorer import Explorer, slider
-from .lesson_00 import blocks
+from .clouds import blocks
+from .controls import slider
+from .explorer import Caption, Explorer
 
 __all__ = ["coverage", "pile_up"]
 
@@ -50,7 +51,7 @@ def pile_up() -> Explorer:
         legend_above(figure, [*keys, key("as printed", color=COLOURS[5], ls="--")])
         return axes
 
-    def draw(axes: Any, seed: int, node: int, N: int, M: int) -> str:
+    def draw(axes: Any, seed: int, node: int, N: int, M: int) -> Caption:
         pile = piles.setdefault((N, M), {})
         if seed not in pile:
             pile[seed] = _batch(N, M, seed)
@@ -73,9 +74,12 @@ def pile_up() -> Explorer:
             ax.plot(*errors[inside, k].T, ls="", ms=4, alpha=0.7, mew=0, **group_style(0))
             ax.plot(*errors[~inside, k].T, ls="", ms=4, **group_style(1))
         right, printed = (inside.mean(axis=0) for inside in counts.values())
-        return (
+        return Caption(
             f"Of {len(errors)} replicates, the corrected region holds {right[0]:.0%} for X and "
-            f"{right[1]:.0%} for Y. As printed: {printed[0]:.0%} and {printed[1]:.0%}."
+            f"{right[1]:.0%} for Y. As printed: {printed[0]:.0%} and {printed[1]:.0%}.",
+            replicates=len(errors),
+            corrected=tuple(right),
+            printed=tuple(printed),
         )
 
     return Explorer(
@@ -106,10 +110,10 @@ def coverage() -> Explorer:
         legend_above(figure, keys)
         return axes
 
-    def draw(axes: Any, seed: int, N: int, M: int, L: int, d: int) -> str:
+    def draw(axes: Any, seed: int, N: int, M: int, L: int, d: int) -> Caption:
         model = blocks(N, L, d)
         fit = embedding.duase(model.sample_histogram(M, rng=seed), d)
-        words = []
+        words, covered = [], {}
         for k, form in enumerate(names):
             covs = (None, None) if form == "data" else theory.clt_covariances(model, M, form=form)
             try:
@@ -123,10 +127,13 @@ def coverage() -> Explorer:
             for ax, z in zip(axes, both, strict=True):
                 shares = [100 * theory.covered(z, level=level) for level in LEVELS]
                 ax.plot(100 * LEVELS, shares, ms=4, lw=1, **group_style(k))
-            words.append(f"{form} {theory.covered(both[0]):.0%} and {theory.covered(both[1]):.0%}")
-        return (
-            f"Signal ratio {theory.signal_ratio(model, M):.1f}. "
-            f"95% regions for X and Y: {'; '.join(words)}."
+            covered[form] = for_X, for_Y = tuple(theory.covered(z) for z in both)
+            words.append(f"{form} {for_X:.0%} and {for_Y:.0%}")
+        ratio = theory.signal_ratio(model, M)
+        return Caption(
+            f"Signal ratio {ratio:.1f}. 95% regions for X and Y: {'; '.join(words)}.",
+            signal_ratio=ratio,
+            **covered,
         )
 
     return Explorer(

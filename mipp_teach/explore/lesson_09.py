@@ -11,7 +11,8 @@ from .. import embedding, histograms
 from ..io import datasets
 from ..plots.maps import node_map
 from ..plots.style import COLOURS, TRUTH, key
-from .explorer import Explorer, menu, slider
+from .controls import menu, slider
+from .explorer import Caption, Explorer
 
 __all__ = ["flight_map"]
 
@@ -55,7 +56,7 @@ def flight_map() -> Explorer:
         figure.suptitle(" ")  # keeps a line free for the legend
         return axes["a"], axes["b"], axes["c"]
 
-    def draw(axes: Any, seed: int, airport: str, day: int, layer: str, d: int) -> str:
+    def draw(axes: Any, seed: int, airport: str, day: int, layer: str, d: int) -> Caption:
         i = fit.nodes.get_loc(airport)
         layers = slice(None) if layer == "all" else [fit.layers.get_loc(layer)]
         counts = fit.histogram.counts[np.arange(M) * N + i].toarray().reshape(M, L, N)
@@ -84,11 +85,15 @@ def flight_map() -> Explorer:
         series.plot(fitted.sum(axis=1), color=FITTED)
         series.plot(counts.sum(axis=1), "o", color=TRUTH, ms=4)
         series.set_ylim(0, top)
-        return (
-            f"{airport}, {days[day]}, {layer} flights: {counts[day].sum()} "
-            f"{'simulated' if simulated else 'flown'} and {round(fitted[day].sum())} fitted. "
-            f"The errors by destination add up to {np.abs(counts[day] - fitted[day]).sum():.0f}. "
-            "Areas show flights."
+        counted, expected = counts[day].sum(), fitted[day].sum()
+        error = np.abs(counts[day] - fitted[day]).sum()
+        return Caption(
+            f"{airport}, {days[day]}, {layer} flights: {counted} "
+            f"{'simulated' if simulated else 'flown'} and {round(expected)} fitted. "
+            f"The errors by destination add up to {error:.0f}. Areas show flights.",
+            counted=counted,
+            fitted=expected,
+            error=error,
         )
 
     names = {f"{code}, {airports.city[code]}": code for code in fit.nodes[on_map]}
@@ -97,7 +102,7 @@ def flight_map() -> Explorer:
         alt="Two maps of one airport's destinations, real and fitted, above its daily departures.",
         controls={
             "airport": menu("airport", names, "BOS"),
-            "day": slider("day", range(M), 10),
+            "day": slider("day", {date: m for m, date in enumerate(days)}, 10),
             "layer": menu("layer", ["all", *fit.layers]),
             "d": slider("dimensions d", range(1, MOST + 1), 10),
         },

@@ -12,7 +12,8 @@ from ..events import Events
 from ..io.columns import fold
 from ..io.files import Options, read_table
 from ..io.reader import read_events
-from .explorer import menu
+from .controls import menu
+from .stills import WAKE, WidgetWithStill
 
 __all__ = ["FilePicker"]
 
@@ -41,7 +42,8 @@ class FilePicker:
         self._events: Events | None = None
         self._preview, self._status = widgets.HTML(), widgets.HTML()
         row = widgets.HBox(list(self.controls.values()), layout={"flex_flow": "row wrap"})
-        self.widget = widgets.VBox([row, self._preview, self._status])
+        self._output = WidgetWithStill([row, self._preview, self._status], repr(self))
+        self.widget = self._output.widget
         self._listening = True
         self._say("No file yet.")
         self.controls["file"].observe(lambda _: self._receive(), "value")
@@ -116,9 +118,13 @@ class FilePicker:
         self.message = message
         style = "white-space: pre-wrap; line-height: 1.4"
         self._status.value = PLAIN.format(f'<pre style="{style}">{escape(message)}</pre>')
+        asleep = f"The upload button is asleep. {WAKE}"
+        if self._path is not None:
+            asleep += f" Then upload {self._path.name} again: a notebook does not keep the file."
+        self._output.set_still(asleep)
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        return self.widget._repr_mimebundle_(**options) | {"text/plain": repr(self)}
+    def _ipython_display_(self) -> None:
+        self._output.show()
 
     def __repr__(self) -> str:
         return "Run this cell for an upload button, and menus to pick the columns."

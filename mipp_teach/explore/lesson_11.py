@@ -16,7 +16,8 @@ from ..histograms import Histogram
 from ..model import Model
 from ..plots.style import COLOURS, TRUTH, key, legend_above
 from ..theory.race import TIMES, duase_errors, error, own_bursts, reshaped
-from .explorer import Explorer, menu, slider
+from .controls import menu, slider
+from .explorer import Caption, Explorer
 
 __all__ = ["race"]
 
@@ -69,7 +70,7 @@ def race() -> Explorer:
         legend_above(figure, keys)
         return path, errors
 
-    def draw(axes: Any, seed: int, model: str, N: int, M: int, node: int) -> str:
+    def draw(axes: Any, seed: int, model: str, N: int, M: int, node: int) -> Caption:
         path, errors = axes
         truth, hist, ours, our_error, theirs = _raced(model, N, seed)
         edges, paper = _paper_fit(model, N, M, seed)
@@ -94,9 +95,12 @@ def race() -> Explorer:
         ratios = theirs / our_error
         errors.plot(ratios.index, ratios, "s-", color=PAPER, ms=4)
         errors.plot(M, ratios[M], "s", color=PAPER, ms=10, mec="black")
-        return (
+        return Caption(
             f"With M = {M}, DUASE's error is {ratios[M]:.1f} times the pooled one. At its best, "
-            f"M = {ratios.idxmin()}, it is {ratios.min():.1f} times.{note}"
+            f"M = {ratios.idxmin()}, it is {ratios.min():.1f} times.{note}",
+            ratio=ratios[M],
+            best_M=ratios.idxmin(),
+            best_ratio=ratios.min(),
         )
 
     return Explorer(
