@@ -11,6 +11,7 @@ import pandas as pd
 from ._numerics import arguments, storage
 from ._numerics.bins import binning
 from ._numerics.bins.binning import Edges
+from ._numerics.bins.cutting import Timeline
 from ._numerics.blocks import Block, row_blocks
 from ._numerics.storage import Counts
 from .events import Events
@@ -176,15 +177,18 @@ def histogram(
     ValueError
         If the bins would cut coarse time stamps unevenly, as 28 bins cut 30 dates, since that
         would look like a rhythm in the data. The message names bins that work.
+        Also if there is no window and a few stray times lie far from the rest. The message shows
+        them, and the call that leaves them out.
     """
     arguments.instance("events", events, Events, "read_events")
-    window = events.window if window is None else window
-    edges = binning.bin_edges(events.time, M, width, window, events=len(events))
-    counts = count(events, edges, closed_end=window is None and width is None)
-    hist = with_outside(Histogram(counts, edges, events.nodes, events.layers), len(events))
-    if window is None and width is not None:
-        return replace(hist, idle_days=binning.idle_days(events.time, edges))
-    return hist
+    if (M is None) == (width is None):
+        raise ValueError(f"Give exactly one of M and width; got M={M!r} and width={width!r}.")
+    timeline = Timeline.of(events.time, events.weight, events.window if window is None else window)
+    edges = timeline.bins_of_width(width) if M is None else timeline.equal_bins(M)
+    counts = count(events, edges, closed_end=timeline.own_span and width is None)
+    idle_days = timeline.idle_days(edges) if timeline.own_span and M is None else (0, 0)
+    hist = Histogram(counts, edges, events.nodes, events.layers, idle_days=idle_days)
+    return with_outside(hist, len(events))
 
 
 def count(events: Events, edges: Edges, *, closed_end: bool) -> Counts:

@@ -1,6 +1,8 @@
 """Bin edges on the number line and on the calendar, against plain counting."""
 
 import re
+from ast import literal_eval
+from dataclasses import replace
 from datetime import timedelta
 
 import numpy as np
@@ -11,7 +13,7 @@ from hypothesis import strategies as st
 
 import mipp_teach as mt
 from mipp_teach._numerics import storage
-from mipp_teach._numerics.bins import binning
+from mipp_teach._numerics.bins import binning, clocks
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -250,3 +252,114 @@ def test_the_summary_tells_of_bins_that_are_covered_in_part():
     months = at(pd.date_range("2024-01-01", periods=12, freq="MS"))
     for log, width in (events, "1D"), (events, "7D"), (months, "1M"):
         assert "quiet" not in repr(mt.histogram(log, width=width))
+
+
+def month_of_times(n=5000, seed=0):
+    seconds = np.random.default_rng(seed).integers(28 * 86400, size=n)
+    return pd.Timestamp("2001-02-19") + pd.to_timedelta(seconds, unit="s").as_unit("s")
+
+
+@pytest.mark.parametrize("bins", [{"M": 28}, {"width": "1D"}])
+@pytest.mark.parametrize("zone", [None, "Asia/Tokyo"])
+@pytest.mark.parametrize(
+    "strays", [["1970-01-01"], ["9999-12-30"], ["1979-12-31"] * 40 + ["1985-01-01", "2002-03-01"]]
+)
+def test_stray_times_are_shown_with_the_call_that_trims_them(strays, zone, bins):
+    good = month_of_times()
+    events = at(good.append(pd.DatetimeIndex(strays).as_unit("s")).tz_localize(zone))
+    with pytest.raises(ValueError, match="far from the rest") as error:
+        mt.histogram(events, **bins)
+    assert all(f"{strays.count(day)} at {day}" in str(error.value) for day in strays)
+    assert "events.between('2001-02-19', '2001-03-19')" in str(error.value)
+    trimmed = mt.histogram(events.between("2001-02-19", "2001-03-19"), **bins)
+    assert totals(trimmed) == pd.Series(good.date).value_counts().sort_index().tolist()
+
+
+@given(st.integers(20, 6000), st.floats(5, 1e9), st.sampled_from([-1, 1]), st.booleans())
+def test_the_advised_window_drops_a_numeric_stray_and_nothing_else(n, far, side, weighted):
+    times = np.append(np.random.default_rng(n).random(n), 0.5 + side * far)
+    events = replace(at(times), weight=np.full(n + 1, 1) if weighted else None)
+    with pytest.raises(ValueError, match="far from the rest") as error:
+        mt.histogram(events, 4)
+    window = literal_eval(re.search(r"window=(\(.*?\))", str(error.value))[1])
+    assert mt.histogram(events, 4, window=window).outside == 1
+    assert mt.histogram(events, 4, window=(times.min(), times.max())).outside == 0
+
+
+@given(st.integers(0, 10**6), st.integers(200, 6000), st.floats(0.03, 0.5), st.floats(1, 1000))
+def test_honest_gaps_and_thin_tails_are_not_strays(seed, n, share, gap):
+    rng = np.random.default_rng(seed)
+    two_waves = rng.random(n) + gap * (np.arange(n) < share * n)
+    for times in two_waves, -two_waves, rng.exponential(size=n), rng.normal(size=n):
+        assert mt.histogram(at(times), 4).total == n
+
+
+def test_a_row_is_stray_only_if_it_stands_for_few_events():
+    events = at(np.append(np.linspace(0, 1, 500), 100))
+    assert mt.histogram(replace(events, weight=np.r_[[1] * 500, 200]), 2).total == 700
+
+
+@pytest.mark.parametrize(
+    ("timed", "clock"), [(1, "12h"), (1, "any"), (300, "9h 47min"), (300, "any"), (15_000, "any")]
+)
+def test_timed_rows_among_dates_leave_the_guard_on(timed, clock):
+    rng, dates = np.random.default_rng(0), pd.date_range("2021-04-01", periods=30)
+    times = pd.to_timedelta(rng.integers(86400, size=timed), "s") if clock == "any" else clock
+    events = at(
+        dates.repeat(2000).append(dates[rng.integers(29, size=timed)] + pd.to_timedelta(times))
+    )
+    for bins in {"M": 28}, {"width": "6h"}:
+        with pytest.raises(ValueError, match="steps of 1D"):
+            mt.histogram(events, **bins)
+    assert mt.histogram(events, width="1D").M == 30
+
+
+def test_a_busy_weekday_does_not_make_the_stamps_weekly():
+    dates = pd.date_range("2021-03-01", periods=56)
+    counts = np.where(dates.day_of_week == 0, 900, 10)
+    assert totals(mt.histogram(at(dates.repeat(counts)), width="1D")) == counts.tolist()
+
+
+JUMPS = {  # a clock that skipped midnight, a whole day, and half an hour
+    "Africa/Cairo": "2024-04-26",
+    "Pacific/Apia": "2011-12-30",
+    "Australia/Lord_Howe": "2023-10-01",
+}
+
+
+@pytest.mark.parametrize("zone", JUMPS)
+def test_a_skipped_time_moves_to_the_jump(zone):
+    day = pd.Timestamp(JUMPS[zone])
+    readings = pd.date_range(day - timedelta(1), day + timedelta(2), freq="10min")
+    moments = pd.date_range(day - timedelta(2), day + timedelta(3), freq="10min", tz="UTC")
+    shown = moments.tz_convert(zone).tz_localize(None)
+    first = [moments[np.argmax(shown >= reading)] for reading in readings]
+    assert clocks.on_clock(readings, zone).tolist() == first
+
+
+@pytest.mark.parametrize("zone", JUMPS)
+def test_days_are_whole_where_the_clock_jumps(zone):
+    day = pd.Timestamp(JUMPS[zone])
+    times = pd.date_range(day - timedelta(9), periods=1000, freq="30min", tz=zone)
+    by_date = pd.Series(times, times.date).groupby(level=0)
+    assert totals(mt.histogram(at(times), width="1D")) == by_date.size().tolist()
+    for width in "1h", "6h", "7D", "1W", "1M":
+        assert mt.histogram(at(times), width=width).total == len(times)
+    after = mt.histogram(at(times), width="1D", window=(JUMPS[zone], "2030-01-01"))
+    assert after.total == np.sum(times.date >= day.date())
+
+    dates = at(pd.DatetimeIndex(by_date.min()).repeat(500))
+    days = len(by_date)
+    for bins in {"width": "1D"}, {"M": days}:
+        assert totals(mt.histogram(dates, **bins)) == [500] * days
+    with pytest.raises(ValueError, match="steps of 1D"):
+        mt.histogram(dates, days - 3)
+
+
+@given(st.integers(2, 100), st.booleans())
+def test_bins_of_many_stamps_move_onto_them_and_a_steady_rate_stays_steady(M, calendar):
+    seconds = 1_700_000_000 + 20 * np.arange(1003)
+    events = at(pd.to_datetime(seconds, unit="s") if calendar else seconds - seconds[0])
+    hist = mt.histogram(replace(events, weight=np.full(1003, 1000)), M)
+    assert (hist.M, hist.outside) == (M, 0) and np.ptp(totals(hist)) <= 1000
+    np.testing.assert_allclose(rates(hist), hist.total, rtol=0.02)

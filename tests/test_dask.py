@@ -136,3 +136,15 @@ def test_numbers_that_may_be_dates_and_other_collections():
         mt.histogram(frame, M=2)
     with pytest.raises(TypeError, match="events must be of type DataFrame.*got Series"):
         mt.histogram(frame.time, M=2)
+
+
+def test_stray_times_and_dates_with_a_timed_row_are_refused_as_in_memory():
+    seconds = np.random.default_rng(0).integers(28 * 86400, size=20_000)
+    times = pd.Series(pd.to_datetime(seconds + 10**9, unit="s"))
+    strays, dates = times.mask(times.index % 500 == 7, pd.Timestamp(0)), times.dt.normalize()
+    dates[5] = times[5]
+    for column, message in (strays, "40 at 1970-01-01"), (dates, "steps of 1D"):
+        table = pd.DataFrame({"source": "a", "target": "b", "time": column})
+        for log in mt.read_events(table), dd.from_pandas(table, npartitions=3):
+            with pytest.raises(ValueError, match=message):
+                mt.histogram(log, 20)

@@ -29,8 +29,8 @@ def default_sizes(whole: Histogram, stamps: int) -> tuple[list[int], set[int]]:
 
 def coarse_stamps(events: Events, whole: Histogram, *, closed_end: bool) -> int:
     """How many stamps the window holds, if times are dates or numbers on a short grid. Else 0."""
-    span = whole.edges[0], whole.edges[-1]
-    grid = find_grid(events.time, span, (span[1] - span[0]) / 200)
+    span = whole.edges[[0, -1]]
+    grid = find_grid(events.time, events.weight, span, (span[1] - span[0]) / 200)
     if grid is None or (isinstance(grid.step, pd.Timedelta) and grid.step < pd.Timedelta("1D")):
         return 0
     return int(np.sum(binning.bin_of(grid.stamps, whole.edges, closed_end=closed_end) >= 0))

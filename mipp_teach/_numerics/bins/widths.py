@@ -1,4 +1,4 @@
-"""Edges for bins of a given width, on the calendar or on the number line."""
+"""The arithmetic of edges: M equal bins, or bins of one width, in numbers or on the calendar."""
 
 import math
 import re
@@ -12,38 +12,70 @@ import numpy as np
 import pandas as pd
 
 from .. import arguments
+from .binning import Edges
+from .clocks import on_clock
 
-MAX_BINS = 100_000
+MAX_BINS = 100_000  # eleven years of hours; more is nearly always a slip in the width
 HOUR, DAY, WEEK = pd.Timedelta(hours=1), pd.Timedelta(days=1), pd.Timedelta(days=7)
+# The ways to write a unit that is a whole number of months, and that number.
 MONTHS = {r"m[se]?|mo|months?": 1, r"q[se]?|quarters?": 3, r"y[se]?|years?": 12}
 
 
-def exact(number: Any) -> Fraction:
+def equal_edges(span: Edges, M: int) -> Edges:
+    """M equal bins from span[0] to span[1], in exact arithmetic."""
+    if not span[0] < span[1]:
+        raise ValueError(
+            f"With M, the events must span some time; got all at {span[0]}. Give window= or width=."
+        )
+    if isinstance(span, pd.DatetimeIndex):
+        span = span.as_unit("ns" if span.unit == "ns" else "us")
+        length = int(span.asi8[1]) - int(span.asi8[0])
+        rounded_up = [-(-length * m // M) for m in range(M + 1)]
+        edges = span[0] + pd.TimedeltaIndex(np.array(rounded_up, f"timedelta64[{span.unit}]"))
+    else:
+        first, last = map(_exact, span)
+        edges = np.array([float(first + (last - first) * m / M) for m in range(M + 1)])
+    if not (edges[1:] > edges[:-1]).all():
+        raise ValueError(f"M must leave the bins wider than the times' precision; got {M}.")
+    return edges
+
+
+def edges_by_width(span: Edges, width: Any, *, grow: bool, step: Any = 0) -> Edges:
+    """Steps of `width` across the span. With `grow`, the span first grows to whole units.
+
+    `step` is the gap between coarse stamps, if the stamp at an end needs room for all of it.
+    """
+    if not isinstance(span, pd.DatetimeIndex):
+        return _numeric_edges(span[0], span[1], width, grow=grow, step=step)
+    start, end = span
+    if isinstance(step, pd.Timedelta) and step.days > 1:
+        end = on_clock(span.tz_localize(None) + (step.days - 1) * DAY, span.tz)[1]
+    return _calendar_edges(start, end, width, grow=grow)
+
+
+def _exact(number: Any) -> Fraction:
     """A number as it was typed, so that a time of 0.3 is on the edge 3/10 and not beside it."""
     return Fraction(str(float(number)))
 
 
-def numeric_edges(start: float, end: float, width: Any, *, grow: bool, step: float) -> np.ndarray:
-    """Steps of `width` from the start. With `grow`, multiples of it that cover start to end.
-
-    `step` is the gap between coarse stamps, or 0.
-    """
+def _numeric_edges(start: float, end: float, width: Any, *, grow: bool, step: float) -> np.ndarray:
+    """Steps of `width` from the start. With `grow`, multiples of it that cover start to end."""
     if not isinstance(width, Real):
         raise ValueError(
             f"width must be a number, as the times are; got {width!r}. "
             "Read Unix times with unit='s', and a spreadsheet's serial dates with unit='excel'."
         )
-    first, last, size = exact(start), exact(end), exact(arguments.positive("width", width))
+    first, last, size = _exact(start), _exact(end), _exact(arguments.positive("width", width))
     if grow:
         first = math.floor(first / size) * size
-        if first == exact(start):
-            first -= min(exact(step), size)  # or the first bin would hold an extra stamp
+        if first == _exact(start):
+            first -= min(_exact(step), size)  # or the first bin would hold an extra stamp
     M = _at_most(max(math.ceil((last - first) / size), 1), width)
     edges = np.array([float(first + size * m) for m in range(M + 1)])
     return edges if grow else np.append(edges[edges < end], end)
 
 
-def calendar_edges(start: Any, end: Any, width: Any, *, grow: bool) -> pd.DatetimeIndex:
+def _calendar_edges(start: Any, end: Any, width: Any, *, grow: bool) -> pd.DatetimeIndex:
     """Steps of `width` on the local clock. With `grow`, in whole units that cover start to end."""
     size, unit = _read_width(width)
     zone = start.tz
@@ -66,15 +98,10 @@ def calendar_edges(start: Any, end: Any, width: Any, *, grow: bool) -> pd.Dateti
         clock = clock[clock < last].append(pd.DatetimeIndex([last]))
     if zone is None:
         return clock
-    edges = on_clock(clock, zone)
+    edges = on_clock(clock, zone).unique()  # a skipped day leaves no bin
     # Keep the ends as given, which the clock alone cannot tell in an hour that comes twice.
     start, end = (edges[0], max(edges[-1], end + pd.Timedelta(1, "us"))) if grow else (start, end)
     return edges[(edges > start) & (edges < end)].insert(0, start).append(pd.DatetimeIndex([end]))
-
-
-def on_clock(clock: pd.DatetimeIndex, zone: Any) -> pd.DatetimeIndex:
-    """The first moment at which a zone's clock shows each time, or has passed it."""
-    return clock.tz_localize(zone, np.ones(len(clock), bool), "shift_forward").unique()
 
 
 def _steps(start: Any, end: Any, size: pd.Timedelta, width: Any) -> pd.DatetimeIndex:
@@ -122,6 +149,6 @@ def _at_most(M: int, width: Any) -> int:
     if M > MAX_BINS:
         raise ValueError(
             f"width must give at most {MAX_BINS:,} bins; got {width!r}, which gives {M:,}. "
-            "If a stray time has stretched the window, give window=."
+            "Use wider bins, or a shorter window."
         )
     return M
