@@ -14,6 +14,7 @@ from sklearn.decomposition import NMF
 
 import mipp_teach as mt
 from mipp_teach import models, self_exciting, theory
+from mipp_teach._numerics import storage
 from mipp_teach.covariance import NoErrorBars
 
 REPLICATES, SEED = 20, 2024
@@ -71,7 +72,7 @@ def flights(d: int) -> None:
         U, _, Vt = np.linalg.svd(mean, full_matrices=False)
         shares = []
         for _ in range(REPLICATES):
-            fit = mt.duase(replace(hist, counts=mt.numerics.storage.compact(rng.poisson(mean))), d)
+            fit = mt.duase(replace(hist, counts=storage.compact(rng.poisson(mean))), d)
             try:
                 sides = (fit.X, fit.cov_X(), U[:, :d]), (fit.Y, fit.cov_Y(), Vt[:d].T)
             except NoErrorBars:

@@ -30,6 +30,8 @@ def align(fit: Embedding, model: Model, method: str = "invertible", *, on: str =
     arguments.one_of("on", on, ("X", "Y"))
     X_true = model.X.averages(edges)
     X, Y, X_hat, Y_hat = (a.reshape(-1, model.d) for a in (X_true, model.Y, fit.X, fit.Y))
+    weight = fit.histogram.row_weight[:, None]  # a short bin is noisy, and counts for less
+    X, X_hat = weight * X, weight * X_hat
     try:
         if method == "paper":
             return fit.transformed(_paper_W(X_hat, Y_hat, X, Y))

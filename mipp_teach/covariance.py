@@ -1,169 +1,121 @@
-"""Error bars for DUASE, from the data alone. docs/error_bars.md derives and measures them.
+"""Error bars for DUASE, from the data alone. docs/error_bars.md measures their coverage.
 
-A row of X̂ is the least-squares fit of a row of Λ̂ on Ŷ, so its covariance is a sandwich,
+A row of X̂ is the least-squares fit of a row of Λ̂ on Ŷ. So its covariance is a sandwich,
 
-    (ŶᵀŶ)⁻¹ [Σ_j (residual_j)² ŷ_j ŷ_jᵀ] (ŶᵀŶ)⁻¹,
+    Cov(x̂_i) = bread · meat_i · bread,    bread = (ŶᵀŶ)⁻¹ = Σ⁻¹,    meat_i = Σ_j e_ij² ŷ_j ŷ_jᵀ,
 
-and likewise for Ŷ. That alone is too small for rows with few events, for dimensions near the
-noise, and when the d-th singular value is close to the next. Each case adds a term here.
-A dimension that is lost in the noise, or tied with one that was left out, is refused.
+where e_ij is a residual. For a row of Ŷ, the two sides change places. With the true variances for
+the e_ij², this is Theorem 2. On a network of finite size it is too small, so it is corrected.
+
+References
+----------
+White (1980), A heteroskedasticity-consistent covariance matrix estimator and a direct test for
+heteroskedasticity, Econometrica 48.
+MacKinnon and White (1985), Some heteroskedasticity-consistent covariance matrix estimators with
+improved finite sample properties, Journal of Econometrics 29.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import filterfalse
 
 import numpy as np
 
-from ._numerics.corrections.cell_sums import CellSums, Weights, pairs, symmetric
-from ._numerics.corrections.mixing import Mixing
-from ._numerics.corrections.noise import Noise, leverage, measure_noise
-from ._numerics.corrections.noise_feedback import Feedback, feedback
-from ._numerics.svd import truncated_svd
-from ._numerics.svd.products import ScaledMatrix
+from ._numerics.corrections import Residuals, Spectrum, Weights
+from ._numerics.refusals import Refusal
 from .histograms import Histogram
 
-MOST_LOOP = 0.5  # with more feedback than this, regions no longer hold their level
-EDGE_MARGIN = 1.02  # as the edge of the noise is only estimated
-IMAGINARY_EVENTS = 1.25  # in each row, for each dimension
-KRYLOV_STEPS = 12
-NEXT_DIMENSIONS = 3  # how many dimensions past d may mix with those kept
+PSEUDO_COUNT = 1.25  # in each row, for each dimension. Set by simulation, on rows with few events
 
 
 class NoErrorBars(ValueError):
-    """The data cannot support regions that hold their level. The message says why."""
+    """The data cannot support regions that hold their level. The message says what would work."""
 
 
 @dataclass(frozen=True, eq=False)
 class Sandwich:
-    """The mean squared errors of X = U Σ^½ and Y = V Σ^½, as `duase` returned them."""
+    """The mean squared errors of X = U Σ^½ and Y = V Σ^½, as `duase` found them."""
 
     hist: Histogram
     X: np.ndarray
+    sigma: np.ndarray
     Y: np.ndarray
 
-    def cov_X(self) -> np.ndarray:
-        return self._covariance("X")
+    def cov_X(self, nodes: np.ndarray) -> np.ndarray:
+        rows = np.add.outer(self.hist.N * np.arange(self.hist.M), nodes).ravel()
+        cov = self._covariance("X", rows)
+        cov /= self.hist.row_weight[rows, None, None] ** 2  # as X was divided by it
+        return cov.reshape(self.hist.M, len(nodes), *cov.shape[1:])
 
     def cov_Y(self) -> np.ndarray:
-        return self._covariance("Y")
+        cov = self._covariance("Y", np.arange(len(self.Y)))
+        return cov.reshape(self.hist.L, self.hist.N, *cov.shape[1:])
 
-    def _covariance(self, side: str) -> np.ndarray:
-        gains = np.stack([dimension.gains[side] for dimension in self._feedback], axis=1)
-        own, d, mixing = getattr(self._sums, side), len(self._values), self._mixing
+    def _covariance(self, side: str, rows: np.ndarray) -> np.ndarray:
+        """The sandwich for some rows of one side, with corrections 1 to 3 in its meat."""
+        d = len(self.sigma)
+        gains = np.column_stack([dimension.of(side) for dimension in self._spectrum.gains])
+        breads, biases = gains[rows] / self.sigma, self._bias(side, gains)[rows]
+        cov = np.empty((len(rows), d, d))
+        for some, meat in self._meat(side, rows):
+            bread, bias = breads[some], biases[some]  # each bread is a diagonal
+            cov[some] = bread[:, :, None] * meat * bread[:, None, :]
+            cov[some] += bias[:, :, None] * bias[:, None, :]
+        # 5. Mixing. If σ_d is close to the next singular value, their vectors turn into each other.
+        if mixing := self._spectrum.mixing:
+            cov[:, range(d), range(d)] += self.sigma * mixing.squared_errors(d, side)[rows]
+        return cov
 
-        # Uneven gains distort the cloud, and no change of frame undoes that: it is a bias.
-        undistorted = own / gains
-        frame = np.linalg.solve(undistorted.T @ undistorted, undistorted.T @ own)
-        loops = np.array([dimension.loop for dimension in self._feedback])
-        cov = np.empty((len(own), d, d))
-        for rows, filling in self._fillings(side):
-            distortion = own[rows] - undistorted[rows] @ frame
-            # In a frame matched on the other side, each dimension also falls short by its `loop`.
-            shrunk = distortion - own[rows] * loops
-            bias = np.where(np.abs(shrunk) > np.abs(distortion), shrunk, distortion)
-            cov[rows] = symmetric(filling * pairs(gains[rows] / self._values) + pairs(bias), d)
-        if mixing:
-            cov[:, range(d), range(d)] += self._values * mixing.squared_errors(d, side)
-        return cov.reshape(-1, self.hist.N, d, d)
+    def _meat(self, side: str, rows: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+        """Σ_j (variance of cell ij) ŷ_j ŷ_jᵀ, for a few rows at a time.
 
-    def _fillings(self, side: str) -> Iterator[tuple[slice, np.ndarray]]:
-        """Σ_j (variance of cell j) y_j y_jᵀ for slices of rows, or likewise for the columns.
-
-        A fit leans towards cells of high leverage and hides their noise, so their residuals are
-        scaled up, and backed by the Poisson variance of a slightly raised count. The leverages add
-        up to d, so every row gains a few imaginary events, and a silent one still has a region.
+        1. Leverage. A cell pulls the fit towards itself, so its residual is too small. Each square
+           is scaled up by its leverages, and backed by the Poisson variance where they are high.
+        2. Pseudo-counts. A row with few events shows little variance, and a silent one none. So
+           each gains a few events, placed by leverage. They come in bursts if the data do.
+        3. Autocorrelation. A column spans the bins, so long bursts inflate its variance.
         """
-        order = 1 if side == "X" else -1
-        own, across = self._leverages[::order]
-        echo = self._noise.echo if side == "Y" else 1.0  # a column spans the bins
-        burst = self._noise.dispersion  # events that come in bursts are imagined in bursts
-        residual = Weights(*(echo / (1 - own), 1 / (1 - across) ** 2)[::order])
-        poisson = Weights(*(np.full_like(own, echo), burst * across)[::order])
-        return self._sums.fillings(side, residual, poisson, extra=burst * IMAGINARY_EVENTS)
+        spectrum = self._spectrum
+        h_row, h_column = spectrum.leverages
+        dispersion, inflation = spectrum.noise.dispersion, spectrum.noise.inflation
+        if side == "X":
+            residuals, h_row = spectrum.residuals.of_rows(rows), h_row[rows]
+            on_squares = Weights(1 / (1 - h_row), 1 / (1 - h_column) ** 2)
+            on_counts = Weights(np.ones(len(h_row)), dispersion * h_column)
+        else:
+            residuals = spectrum.residuals
+            on_squares = Weights(1 / (1 - h_row) ** 2, inflation / (1 - h_column))
+            on_counts = Weights(dispersion * h_row, np.full(len(h_column), inflation))
+        return residuals.meat(side, on_squares, on_counts, dispersion * PSEUDO_COUNT)
+
+    def _bias(self, side: str, gains: np.ndarray) -> np.ndarray:
+        """4. Gains. Near the noise, the SVD magnifies each row, the more so the noisier it is.
+
+        That scales the bread. Uneven gains also distort the positions, in a way that no change of
+        frame undoes, and that is a bias. In a frame matched on the other side, each dimension falls
+        short as well. We allow for whichever frame is the worse.
+        """
+        positions = self._spectrum.residuals.X if side == "X" else self.Y
+        undistorted = positions / gains
+        frame = np.linalg.solve(undistorted.T @ undistorted, undistorted.T @ positions)
+        distortion = positions - undistorted @ frame
+        shrunk = distortion - positions * [dimension.feedback for dimension in self._spectrum.gains]
+        return np.where(np.abs(shrunk) > np.abs(distortion), shrunk, distortion)
 
     @cached_property
-    def _leverages(self) -> list[np.ndarray]:
-        return [leverage(self._vectors(side)) for side in "XY"]
+    def refusal(self) -> Refusal | None:
+        """No correction helps if a dimension is lost in the noise, or tied with one left out."""
+        d, spectrum = len(self.sigma), self._spectrum
+        if spectrum.clear < d:
+            return Refusal(clear=spectrum.clear)
+        if spectrum.mixing and spectrum.mixing.splits_a_tie(d):
+            return Refusal(clear=d)
+        return None
 
     @cached_property
-    def _noise(self) -> Noise:
-        return measure_noise(self._sums, self._leverages)
-
-    @cached_property
-    def _feedback(self) -> list[Feedback]:
-        """The feedback in each dimension. Refuses if one of them is lost in the noise."""
-        rows, columns, dispersion = self._noise.rows, self._noise.columns, self._noise.dispersion
-        # A lucky draw can lift a singular value, so judge it from one standard error lower. In
-        # overdispersed counts, a dimension that rests on a few cells may be a single burst.
-        squares = [self._vectors(side) ** 2 for side in "XY"]
-        luck = (rows @ squares[0]) * (columns @ squares[1]) / rows.sum()
-        peaked = np.prod([np.einsum("ik,ik->k", square, square) for square in squares], axis=0)
-        burst = (1 - 1 / dispersion) * self._values**2 * peaked
-        lowered = self._values - np.sqrt(luck + 4 * burst)
-        if self._loop(lowered.min()) >= MOST_LOOP:
-            clear = next(k for k, value in enumerate(lowered) if self._loop(value) >= MOST_LOOP)
-            raise NoErrorBars(
-                f"No error bars for d = {len(lowered)}: the singular value of dimension "
-                f"{clear + 1} does not stand clear of the noise, so regions would be too small. "
-                + (f"Fit again with d = {clear}, or with" if clear else "Fit again with")
-                + " fewer bins or more events."
-            )
-        return [feedback(rows, columns, value) for value in self._values]
-
-    @cached_property
-    def _mixing(self) -> Mixing | None:
-        """The real dimensions just past d, if there are any. Refuses if d splits a tie."""
-        d, hist = len(self._values), self.hist
-        rank = min(d + NEXT_DIMENSIONS, *hist.counts.shape)
-        # Turning towards mere noise is what the gains describe. A rough look often settles that.
-        if len(self._sums.Y) > 200 + d and self._loop(self._rough_next_value()) >= 1:
-            return None
-        U, values, V = truncated_svd(hist.counts, rank, row_scale=hist.row_scale)
-        loops = [self._loop(value) for value in values[d:]]
-        real, clear = (d + sum(loop < most for loop in loops) for most in (1, MOST_LOOP))
-        if real == d:
-            return None
-        mixing = Mixing(U[:, :real], values[:real], V[:, :real], hist)
-        if not mixing.splits_a_tie(d):
-            return mixing
-        smaller, larger = range(d - 1, 0, -1), range(d + 1, min(clear + 1, d + NEXT_DIMENSIONS))
-        nearest = (next(filterfalse(mixing.splits_a_tie, ds), None) for ds in (smaller, larger))
-        remedy = " or ".join(f"d = {other}" for other in nearest if other) or "another d"
-        raise NoErrorBars(
-            f"No error bars for d = {d}: singular value {d} is nearly tied with a later one, so "
-            f"the data do not decide which dimension to keep. Fit again with {remedy}, to cut at "
-            "a gap."
+    def _spectrum(self) -> Spectrum:
+        hist, weight = self.hist, self.hist.row_weight
+        residuals = Residuals(
+            hist.counts, weight * hist.row_scale, weight[:, None] * self.X, self.Y
         )
-
-    def _loop(self, value: float) -> float:
-        """The feedback at a singular value, judged cautiously. It is 1 within the noise."""
-        noise = self._noise
-        value /= EDGE_MARGIN * np.sqrt(noise.echo)  # echoes can raise the edge by at most this
-        return feedback(noise.rows, noise.columns, max(value, 0)).loop
-
-    def _rough_next_value(self) -> float:
-        """σ_(d+1), to about 1%. Among the close values of noise, exactness is slow."""
-        V, hist = self._vectors("Y"), self.hist
-        A = ScaledMatrix(hist.counts, hist.row_scale, np.ones(len(V)), map)
-        krylov, basis = [np.random.default_rng(0).normal(size=(1, len(V)))], V.T
-        for _ in range(KRYLOV_STEPS):
-            new = krylov[-1]
-            for _ in range(2):  # the second pass removes the rounding of the first
-                new = new - new @ basis.T @ basis
-            basis = np.r_[basis, new / (np.linalg.norm(new) or 1)]
-            krylov.append(A.gram(basis[-1:]))
-        small = np.vstack(krylov[1:]) @ basis[-KRYLOV_STEPS:].T
-        return float(np.sqrt(np.linalg.norm(small, 2)))
-
-    @cached_property
-    def _sums(self) -> CellSums:
-        return CellSums(self.hist, *(a.reshape(-1, a.shape[-1]) for a in (self.X, self.Y)))
-
-    @cached_property
-    def _values(self) -> np.ndarray:
-        return np.sum(self.Y**2, axis=(0, 1))
-
-    def _vectors(self, side: str) -> np.ndarray:
-        return getattr(self._sums, side) / np.sqrt(np.where(self._values, self._values, 1))
+        return Spectrum(residuals, self.sigma, hist.M)

@@ -1,24 +1,67 @@
 """Doubly unfolded adjacency spectral embedding (DUASE): one SVD of the unfolded histogram."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
-from ._numerics import arguments
+from ._numerics import arguments, refusals, storage
 from ._numerics.bins import binning
 from ._numerics.bins.binning import Edges
-from ._numerics.svd import truncated_svd
-from .covariance import Sandwich
+from ._numerics.svd import Scaled, truncated_svd
+from .covariance import NoErrorBars, Sandwich
 from .histograms import Histogram
+
+
+def duase(hist: Histogram, d: int) -> "Embedding":
+    """The paper's estimator: with Λ̂ ≈ U Σ Vᵀ to rank d, take X̂ = U Σ^½ and Ŷ = V Σ^½.
+
+    The same histogram always gives the same result. Each dimension's sign is fixed by making its
+    largest entry in Y positive. If the bins are unequal, each counts for as much as it holds.
+
+    References
+    ----------
+    Corneck, Cohen and Sanna Passino, Spectral embedding of inhomogeneous Poisson processes on
+    multiplex networks.
+
+    Examples
+    --------
+    >>> from mipp_teach import models
+    >>> fit = duase(models.smooth_blocks(N=50).sample_histogram(M=10, rng=0), d=2)
+    >>> fit.X.shape, fit.Y.shape
+    ((10, 50, 2), (3, 50, 2))
+    """
+    d = check_dimension(hist, d)
+    weight = hist.row_weight  # all ones, unless the bins are unequal
+    Lambda_hat = Scaled(hist.counts, rows=hist.row_scale * weight)  # M × counts, never formed
+
+    U, sigma, V = truncated_svd(Lambda_hat, d)
+    X = U * np.sqrt(sigma)
+    Y = V * np.sqrt(sigma)
+
+    X /= weight[:, None]
+    error_bars = Sandwich(hist, X, sigma, Y)
+    X, Y = X.reshape(hist.M, hist.N, d), Y.reshape(hist.L, hist.N, d)
+    return Embedding(X, Y, sigma, hist, "DUASE", error_bars, np.eye(d), duase)
+
+
+def check_dimension(hist: Histogram, d: int) -> int:
+    """Return d as an int, if this histogram can be embedded in d dimensions."""
+    arguments.instance("hist", hist, Histogram, "histogram or Histogram.from_counts")
+    if storage.is_empty(hist.counts):
+        raise ValueError("hist must hold at least one event; got counts that are all zero.")
+    return arguments.integer("d", d, high=min(hist.counts.shape), why="the smaller of M N and L N")
 
 
 class ErrorBars(Protocol):
     """How an estimator finds its covariances, in the frame in which it was fitted."""
 
-    def cov_X(self) -> np.ndarray: ...
+    @property
+    def refusal(self) -> refusals.Refusal | None: ...
+
+    def cov_X(self, nodes: np.ndarray) -> np.ndarray: ...
 
     def cov_Y(self) -> np.ndarray: ...
 
@@ -41,6 +84,8 @@ class Embedding:
         The estimator's name.
     W : array (d, d)
         The change of frame since the fit: X = (X as fitted) W, and Y = (Y as fitted) W⁻ᵀ.
+    estimator : function (hist, d) -> Embedding
+        What made this fit.
     """
 
     X: np.ndarray
@@ -50,6 +95,7 @@ class Embedding:
     method: str
     error_bars: ErrorBars
     W: np.ndarray
+    estimator: Callable[[Histogram, int], "Embedding"]
 
     @property
     def M(self) -> int:
@@ -86,6 +132,13 @@ class Embedding:
             raise ValueError(f"t must lie from {self.edges[0]} to {self.edges[-1]}; got {t!r}.")
         return self.X[bins[0] if np.ndim(t) == 0 else bins]
 
+    def expected(self, m: int, *, max_gb: float = 4.0) -> np.ndarray:
+        """The expected counts in bin m: entry [l, i, j] is for i to j in layer l."""
+        m = arguments.integer("m", m, low=-self.M, high=self.M - 1, why="a bin's number")
+        cells, remedy = self.L * self.N**2, "Multiply only the rows that you need of X[m] and Y"
+        arguments.within_memory(f"{cells:,} counts", 8 * cells, max_gb, remedy)
+        return self.histogram.shares[m] * self.X[m] @ self.Y.mT
+
     def transformed(self, W: np.ndarray) -> "Embedding":
         """The same intensities in another frame: X W and Y W⁻ᵀ, for an invertible W."""
         W = np.asarray(W, dtype=float)
@@ -93,13 +146,29 @@ class Embedding:
             raise ValueError(f"W must be an invertible {self.d} × {self.d} matrix; got {W!r}.")
         return replace(self, X=self.X @ W, Y=self.Y @ np.linalg.inv(W).T, W=self.W @ W)
 
-    def cov_X(self) -> np.ndarray:
-        """The covariance of each X[m, i], from the data alone: shape (M, N, d, d)."""
-        return _in_frame(self.error_bars.cov_X(), self.W)
+    @property
+    def has_error_bars(self) -> bool:
+        """Whether `cov_X` and `cov_Y` will answer. Otherwise they raise `NoErrorBars`."""
+        return self.error_bars.refusal is None
+
+    def cov_X(self, nodes: Any = None) -> np.ndarray:
+        """The covariance of each X[m, i], from the data alone: shape (M, N, d, d).
+
+        Name some `nodes` to get theirs alone, which takes far less memory.
+        """
+        chosen = np.arange(self.N)
+        if nodes is not None:
+            chosen = chosen[[arguments.position("nodes", node, self.nodes) for node in nodes]]
+        return _in_frame(self._usable_error_bars().cov_X(chosen), self.W)
 
     def cov_Y(self) -> np.ndarray:
         """The covariance of each Y[l, j], from the data alone: shape (L, N, d, d)."""
-        return _in_frame(self.error_bars.cov_Y(), np.linalg.inv(self.W).T)
+        return _in_frame(self._usable_error_bars().cov_Y(), np.linalg.inv(self.W).T)
+
+    def _usable_error_bars(self) -> ErrorBars:
+        if refusal := self.error_bars.refusal:
+            raise NoErrorBars(refusals.explain(refusal, self))
+        return self.error_bars
 
     def to_frame(self, side: str = "X") -> pd.DataFrame:
         """A tidy table: of X by bin and node, or with `side="Y"` of Y by layer and node."""
@@ -128,29 +197,3 @@ class Embedding:
 def _in_frame(cov: np.ndarray, W: np.ndarray) -> np.ndarray:
     """The covariance of x W, from that of x."""
     return cov if np.array_equal(W, np.eye(len(W))) else W.T @ cov @ W
-
-
-def duase(hist: Histogram, d: int) -> Embedding:
-    """The paper's estimator: with Λ̂ ≈ U Σ Vᵀ to rank d, take X̂ = U Σ^½ and Ŷ = V Σ^½.
-
-    The same histogram always gives the same result. Each dimension's sign is fixed by making its
-    largest entry in Y positive.
-
-    >>> from mipp_teach import models
-    >>> fit = duase(models.smooth_blocks(N=50).sample_histogram(M=10, rng=0), d=2)
-    >>> fit.X.shape, fit.Y.shape
-    ((10, 50, 2), (3, 50, 2))
-    """
-    d = check_dimension(hist, d)
-    X, singular_values, Y = truncated_svd(hist.counts, d, row_scale=hist.row_scale, power=0.5)
-    X, Y = X.reshape(hist.M, hist.N, d), Y.reshape(hist.L, hist.N, d)
-    return Embedding(X, Y, singular_values, hist, "DUASE", Sandwich(hist, X, Y), np.eye(d))
-
-
-def check_dimension(hist: Histogram, d: int) -> int:
-    """Return d as an int, if this histogram can be embedded in d dimensions."""
-    arguments.instance("hist", hist, Histogram, "histogram or Histogram.from_counts")
-    stored = hist.counts.data if sparse.issparse(hist.counts) else hist.counts.ravel("K")
-    if not (stored[:1000].any() or stored.any()):  # the first few nearly always settle it
-        raise ValueError("hist must hold at least one event; got counts that are all zero.")
-    return arguments.integer("d", d, high=min(hist.counts.shape), why="the smaller of M N and L N")

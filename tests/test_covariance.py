@@ -1,18 +1,19 @@
 """Error bars from the data: a 95% region that is returned must cover 90% to 98%."""
 
+import re
 import tracemalloc
 from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse, stats
 
 import mipp_teach as mt
 from mipp_teach import models, self_exciting
-from mipp_teach._numerics.corrections.cell_sums import CellSums, Weights, symmetric
+from mipp_teach._numerics.corrections import Residuals, Weights
 from mipp_teach.analysis.thinning import split
 from mipp_teach.covariance import NoErrorBars
 
@@ -87,7 +88,7 @@ def test_overdispersed_counts(draw):
     assert_honest(model, noisy)
     assert mt.studies.coverage(mt.duase(noisy[0], 2), model)["X_theory"] < 0.75
     for hist in noisy:
-        with pytest.raises(NoErrorBars, match="d = 2, or"):
+        with pytest.raises(NoErrorBars, match="again with d = 2"):
             mt.duase(hist, 3).cov_X()
 
 
@@ -177,7 +178,7 @@ def test_a_cut_through_a_tie_is_refused_and_one_beside_it_holds(means, d):
 def test_the_refusal_of_a_tie_names_dimensions_that_work():
     hist = mt.Histogram.from_counts(three_groups(0).round())
     for method in "cov_X", "cov_Y":
-        with pytest.raises(NoErrorBars, match="value 2 is nearly tied.* d = 1 or d = 3,"):
+        with pytest.raises(NoErrorBars, match="value 2 is nearly tied.* d = 1 or d = 3"):
             getattr(mt.duase(hist, 2), method)()
     assert all(np.isfinite(mt.duase(hist, d).cov_Y()).all() for d in (1, 3))
 
@@ -208,22 +209,22 @@ def test_the_sums_equal_those_over_every_cell(M, L, d, stored_sparsely, seed):
     hist = replace(
         hist, edges=edges, counts=sparse.csr_array(counts) if stored_sparsely else counts
     )
-    fit, scale = mt.duase(hist, d), hist.row_scale[:, None]
-    X, Y = fit.X.reshape(-1, d), fit.Y.reshape(-1, d)
-    sums, residuals = CellSums(hist, X, Y), counts * scale - X @ Y.T
-    first, second = (Weights(rng.random((len(X), 1)), rng.random((len(Y), 1))) for _ in range(2))
-    variances = first.rows * first.columns.T * residuals**2
-    variances += second.rows * second.columns.T * scale**2 * (counts + 2)
+    fit, scale = mt.duase(hist, d), hist.row_scale * hist.row_weight
+    X, Y = fit.X.reshape(-1, d) * hist.row_weight[:, None], fit.Y.reshape(-1, d)
+    sums, residuals = Residuals(hist.counts, scale, X, Y), counts * scale[:, None] - X @ Y.T
+    first, second = (Weights(rng.random(len(X)), rng.random(len(Y))) for _ in range(2))
+    variances = np.outer(*first) * residuals**2
+    variances += np.outer(*second) * scale[:, None] ** 2 * (counts + 2)
     sides = ("X", Y, np.asarray), ("Y", X, np.transpose)
-    for (side, other, turn), totals in zip(sides, sums.squared_residuals(), strict=True):
+    for (side, other, turn), totals in zip(sides, sums.squares(), strict=True):
         np.testing.assert_allclose(totals, turn(residuals**2).sum(axis=1), 1e-5)
-        poisson = turn(scale**2 * counts) @ other**2
+        poisson = turn(scale[:, None] ** 2 * counts) @ other**2
         np.testing.assert_allclose(sums.poisson_variances(other**2, side), poisson)
-        fillings = np.vstack([part for _, part in sums.fillings(side, first, second, 2)])
+        meat = np.vstack([part for _, part in sums.meat(side, first, second, 2)])
         expected = np.einsum("ij,ja,jb->iab", turn(variances), other, other)
-        np.testing.assert_allclose(symmetric(fillings, d), expected, atol=1e-9 * expected.max())
+        np.testing.assert_allclose(meat, expected, atol=1e-9 * expected.max())
     expected = np.sum(residuals[5:] * residuals[:-5])
-    assert sums.persistence(1) == pytest.approx(expected, abs=1e-6 * np.sum(residuals**2))
+    assert sums.lagged_products(5) == pytest.approx(expected, abs=1e-6 * np.sum(residuals**2))
 
 
 def test_dense_and_sparse_counts_agree_over_many_blocks():
@@ -253,3 +254,36 @@ def test_an_exact_fit_falls_back_on_the_poisson_variance(counts):
     if hist.N > 1:
         with pytest.raises(NoErrorBars):
             mt.duase(hist, 2).cov_X()
+
+
+@settings(max_examples=20)
+@given(st.sampled_from([mt.duase, mt.pooled_duase]), st.integers(1, 6), st.integers(0, 99))
+def test_every_remedy_that_a_refusal_names_works(estimator, d, seed):
+    rng = np.random.default_rng(seed)
+    habits = rng.gamma(0.3, size=(2, 25, 25)) * rng.gamma(1, size=(25, 1))
+    hist = mt.Histogram.from_counts(3 * rng.poisson(habits / 4, (12, 2, 25, 25)))
+    fit = estimator(hist, d)
+    if fit.has_error_bars:
+        assert np.isfinite(fit.cov_Y()).all()
+        return
+    with pytest.raises(NoErrorBars) as refusal:
+        fit.cov_Y()
+    advice = str(refusal.value).partition("Fit again with")[2]
+    fits = [estimator(hist, int(other)) for other in re.findall(r"d = (\d+)", advice)]
+    fits += [estimator(hist.merged(int(k)), d) for k in re.findall(r"merged\((\d+)", advice)]
+    assert all(np.isfinite(other.cov_X()).all() for other in fits)
+
+
+@pytest.mark.parametrize("estimator", [mt.duase, mt.pooled_duase])
+def test_the_covariances_of_some_nodes_are_those_among_all(estimator):
+    model = models.random_curves(40, rng=0)
+    fit = mt.align(estimator(model.sample_histogram(9, rng=0).merged(2), 2), model)
+    np.testing.assert_allclose(fit.cov_X(nodes=[7, 3]), fit.cov_X()[:, [7, 3]], rtol=1e-6)
+
+
+@pytest.mark.parametrize("estimator", [mt.duase, mt.pooled_duase])
+def test_storage_changes_no_answer_on_the_flights(estimator):
+    hist = mt.histogram(mt.datasets.us_flights(), width="1D")
+    stored, dense = estimator(hist, 4), estimator(replace(hist, counts=hist.counts.toarray()), 4)
+    for ours, theirs in (stored.cov_X(), dense.cov_X()), (stored.cov_Y(), dense.cov_Y()):
+        assert np.linalg.norm(ours - theirs) < 1e-3 * np.linalg.norm(theirs)

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.integrate import quad
 
 import mipp_teach as mt
-from mipp_teach._numerics import quadrature
+from mipp_teach._numerics import curves
 from mipp_teach._numerics.curves import Waves
 from mipp_teach.models import random_blocks, random_curves, smooth_blocks, stepped_blocks
 
@@ -119,25 +119,19 @@ def test_each_nodes_own_jump_is_averaged_exactly(jumps, M):
     np.testing.assert_allclose(model.bin_averages(M)[..., 0], 1 + after, atol=1e-8)
 
 
-def test_a_jump_costs_looks_at_its_own_bin_alone():
-    looks = []
-
-    def X(t):
-        looks.append(len(t))
-        return (np.floor(1000 * t) + 500 * (t > 0.31234))[:, None, None]
-
-    model = mt.Model(X, [[[1]]])
-    looks.clear()
-    model.bin_averages(1000)
-    assert sum(looks) < 8 * 1000
+def test_kinks_and_single_precision_are_not_taken_for_jumps():
+    knots, heights = np.arange(12) / 11, np.random.default_rng(0).uniform(1, 2, 12)
+    model = mt.Model(lambda t: np.interp(t, knots, heights).astype("f4")[:, None, None], [[[1]]])
+    assert len(model.X.jump_times) == 0
+    assert model.expected_events() == pytest.approx(np.trapezoid(heights, knots), rel=1e-7)
 
 
 def test_a_function_that_has_no_steady_mean_is_refused(monkeypatch):
     rng, Y = np.random.default_rng(0), np.ones((1, 3, 2))
     with pytest.raises(ValueError, match="same positions on each call"):
         mt.Model(lambda t: rng.random((len(t), 3, 2)), Y).bin_averages(2)
-    monkeypatch.setattr(quadrature, "MOST_HALVINGS", 1000)
-    with pytest.raises(ValueError, match="at most 1,000 halvings"):
+    monkeypatch.setattr(curves, "MOST_JUMPS", 1000)
+    with pytest.raises(ValueError, match="at most 1,000 jumps"):
         mt.Model(lambda t: ones(t) * (t * 1e9 % 1)[:, None, None], Y).bin_averages(2)
 
 

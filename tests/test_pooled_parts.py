@@ -8,10 +8,10 @@ from scipy import stats
 
 import mipp_teach as mt
 from mipp_teach import race, self_exciting
+from mipp_teach._numerics.curves import Steps
 from mipp_teach.estimators import _weighted as weighted
 from mipp_teach.estimators._denoising.shrinkage import shrink, spikes
 from mipp_teach.estimators._denoising.smoothing import Series, in_cosines, in_steps
-from mipp_teach.estimators._denoising.windows import running_totals
 
 
 def test_shrinkage_comes_close_to_the_bayes_rule_that_knows_the_prior():
@@ -37,12 +37,6 @@ def test_spikes_recover_a_planted_signal():
     signal, cosine = spikes(values[:2], 900, 300)
     assert signal == pytest.approx([1600, 0], rel=0.15)
     assert cosine == pytest.approx([(Vt[0] @ v) ** 2, 0], abs=0.05)
-
-
-@given(st.integers(1, 200))
-def test_running_totals_are_cumulative_sums(M):
-    rows = np.random.default_rng(M).integers(-9, 9, (M, 2, 3))
-    np.testing.assert_array_equal(running_totals(rows), np.insert(rows.cumsum(axis=0), 0, 0, 0))
 
 
 def test_a_spike_of_one_bin_survives_in_any_dimension():
@@ -82,7 +76,7 @@ def test_dispersion_is_the_size_of_a_batch_of_events(batch):
 
 def test_a_table_of_positions_averages_exactly():
     positions = np.random.default_rng(0).random((12, 3, 2))
-    table = race.Table(positions)
+    table = Steps(positions)
     np.testing.assert_allclose(table((np.arange(12) + 1) / 12 - 1e-9), positions)
     fifths = positions.repeat(5, axis=0).reshape(5, 12, 3, 2).mean(axis=1)
     np.testing.assert_allclose(table.averages(np.arange(6) / 5), fifths)

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import mipp_teach as mt
 from mipp_teach import race
+from mipp_teach._numerics.curves import Steps
 
 
 def test_the_errors_are_distances_to_the_truth_at_every_time():
@@ -24,7 +25,7 @@ def test_the_errors_are_distances_to_the_truth_at_every_time():
 def test_a_table_is_averaged_exactly(steps, M):
     positions = np.random.default_rng(0).random((steps, 3, 2))
     exact = positions.repeat(M, axis=0).reshape(M, steps, 3, 2).mean(axis=1)
-    np.testing.assert_allclose(race.Table(positions).averages(np.arange(M + 1) / M), exact)
+    np.testing.assert_allclose(Steps(positions).averages(np.arange(M + 1) / M), exact)
 
 
 def test_the_error_never_holds_the_whole_truth():

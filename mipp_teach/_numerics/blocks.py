@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from .progress import progress
 from .storage import Counts
 
 CACHE = 2**17  # numbers worked on at a time: a few arrays of this size fit a processor's cache
@@ -29,6 +30,14 @@ class DenseBlock:
     def products(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
         """A[i] · B[j] at each cell (i, j). A and B have a row for each row and column of all."""
         return A[self.rows] @ B.T
+
+    def by_row(self, values: np.ndarray) -> np.ndarray:
+        """values[i] at each cell (i, j)."""
+        return values[self.rows, None]
+
+    def by_column(self, values: np.ndarray) -> np.ndarray:
+        """values[j] at each cell (i, j)."""
+        return values
 
     def matrix(self, values: np.ndarray | None = None) -> Counts:
         """These rows as a matrix: the counts, or other values in their place."""
@@ -46,8 +55,13 @@ class SparseBlock:
     width: int
 
     def products(self, A: np.ndarray, B: np.ndarray) -> np.ndarray:
-        left = A[self.rows].repeat(np.diff(self.row_starts), axis=0)
-        return np.einsum("ck,ck->c", left, B.take(self.columns, axis=0))
+        return np.einsum("ck,ck->c", self.by_row(A), self.by_column(B))
+
+    def by_row(self, values: np.ndarray) -> np.ndarray:
+        return values[self.rows].repeat(np.diff(self.row_starts), axis=0)
+
+    def by_column(self, values: np.ndarray) -> np.ndarray:
+        return values.take(self.columns, axis=0)
 
     def matrix(self, values: np.ndarray | None = None) -> Counts:
         # SciPy may sort the columns in place, so it gets its own copy of them and of the values.
@@ -65,18 +79,20 @@ def slices(length: int, numbers_each: int) -> list[slice]:
     return [slice(first, min(first + step, length)) for first in range(0, length, step)]
 
 
-def row_blocks(counts: Counts) -> Iterator[Block]:
-    """Every row, once and in order."""
+def row_blocks(counts: Counts, label: str = "Reading the counts") -> Iterator[Block]:
+    """Every row, once and in order.
+
+    A sum down the columns writes a whole row for each block, so a wide matrix has larger blocks.
+    """
     height, width = counts.shape
     if not sparse.issparse(counts):
-        # A sum down the columns writes a whole row for each block, so no block is very thin.
-        for rows in slices(height, min(width, CACHE // 16)):
+        for rows in progress(slices(height, min(width, CACHE // 16)), label):
             yield DenseBlock(rows, counts[rows].astype(float))
         return
     counts = counts.tocsr()
     work = counts.indptr + np.arange(height + 1)  # the cells and the rows so far
-    cuts = work.searchsorted(np.arange(0, work[-1], max(CACHE // 2, 4 * width)))
-    for top, bottom in pairwise(np.union1d(cuts, height).tolist()):
+    cuts = work.searchsorted(np.arange(0, work[-1], max(CACHE // 4, width)))
+    for top, bottom in progress(list(pairwise(np.union1d(cuts, height).tolist())), label):
         starts = counts.indptr[top : bottom + 1]
         cells = slice(starts[0], starts[-1])
         values, columns = counts.data[cells].astype(float), counts.indices[cells]
@@ -97,8 +113,18 @@ def transpose_times(counts: Counts, right: np.ndarray) -> np.ndarray:
     return np.transpose(sum(right[block.rows].T @ block.matrix() for block in row_blocks(counts)))
 
 
-def squared_residuals(counts: Counts, X: np.ndarray, Y: np.ndarray) -> list[np.ndarray]:
-    """The squares of counts − X Yᵀ, summed along each row and down each column.
+def row_products(counts: Counts, step: int) -> np.ndarray:
+    """The dot product of each row with the one `step` rows further down."""
+    early, late = counts[: counts.shape[0] - step], counts[step:]
+    if sparse.issparse(counts):
+        return (early * late.astype(float)) @ np.ones(counts.shape[1])
+    return np.einsum("ij,ij->i", early, late, dtype=float)
+
+
+def squared_residuals(
+    counts: Counts, X: np.ndarray, Y: np.ndarray, scale: np.ndarray | None = None
+) -> list[np.ndarray]:
+    """The squares of diag(scale) @ counts − X Yᵀ, summed along each row and down each column.
 
     With μ = x · y, (n − μ)² = n (n − 2 μ) + μ². The first term needs only the filled cells, and
     the second only the small matrices XᵀX and YᵀY.
@@ -106,7 +132,8 @@ def squared_residuals(counts: Counts, X: np.ndarray, Y: np.ndarray) -> list[np.n
     rows = np.einsum("ik,ik->i", X @ (Y.T @ Y), X)
     columns = np.einsum("jk,jk->j", Y @ (X.T @ X), Y)
     for block in row_blocks(counts):
-        terms = block.matrix(block.counts * (block.counts - 2 * block.products(X, Y)))
+        n = block.counts if scale is None else block.counts * block.by_row(scale)
+        terms = block.matrix(n * (n - 2 * block.products(X, Y)))
         rows[block.rows] += terms @ np.ones(len(Y))
         columns += np.ones(terms.shape[0]) @ terms
     return [np.maximum(rows, 0), np.maximum(columns, 0)]  # an exact fit can round to below zero

@@ -1,21 +1,25 @@
 """Positions that move: the function X(t), with what binning and sampling need to know of it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from tqdm import tqdm
+from scipy import sparse
 
-from . import arguments, quadrature
+from . import arguments
+from .blocks import slices
+from .progress import progress
 
-NUMBERS_AT_ONCE = 2**18  # in the positions asked of X in one call, so that they stay in the cache
+SMALLEST_JUMP = 1e-6  # beside the largest position. Above the rounding of an X made in float32
+MOST_JUMPS = 50_000
+PIECES_AT_ONCE = 64  # integrated together: a kink in one makes all of them be looked at again
 
 
 class Curves:
     """Any function from times (T,) to positions (T, N, d), handled numerically."""
 
     steps = 2048  # the grid on which we look at X; a narrower feature can be missed
-    jump_times: Sequence[float] = ()
 
     def __init__(self, function: Callable[[np.ndarray], ArrayLike], N: int, d: int) -> None:
         self.function, self.N, self.d = function, N, d
@@ -32,15 +36,9 @@ class Curves:
         arguments.finite("X(t)", positions)
         return positions.reshape(*np.shape(t), self.N, self.d)
 
-    @property
-    def times_at_once(self) -> int:
-        return 1 + NUMBERS_AT_ONCE // (self.N * self.d)
-
-    def batches(self, count: int, label: str | None = None) -> Iterator[slice]:
-        """Cut `count` times into short runs. With a label, slow work shows its progress."""
-        step = self.times_at_once
-        runs = [slice(first, first + step) for first in range(0, count, step)]
-        return iter(tqdm(runs, label, leave=False, delay=3) if label else runs)
+    def batches(self, count: int) -> list[slice]:
+        """Cut `count` times into runs whose positions fit in the cache."""
+        return slices(count, self.N * self.d)
 
     def of(self, nodes: np.ndarray, t: np.ndarray) -> np.ndarray:
         """The position of `nodes[k]` at time `t[k]`, for each k: shape (T, d)."""
@@ -49,12 +47,63 @@ class Curves:
 
     def averages(self, edges: np.ndarray) -> np.ndarray:
         """The mean of X(t) between each pair of edges: (M, N, d)."""
+        return self.means_of(self, edges)
+
+    def means_of(
+        self, function: Callable[[np.ndarray], np.ndarray], edges: np.ndarray
+    ) -> np.ndarray:
+        """The mean between each pair of edges, of a function that is smooth wherever X is."""
+        from scipy.integrate import quad_vec
+
+        # On pieces of eight steps, the 15 points of the rule are under a step apart.
+        ends = self.cut(edges, every=8)
+        starts, widths = ends[:-1], np.diff(ends)
+        bins = edges.searchsorted(starts, side="right") - 1
+        means = np.zeros((len(edges) - 1, *function(starts[:1]).shape[1:]))
+        size = min(PIECES_AT_ONCE, self.batches(len(starts))[0].stop)
+        for first in progress(range(0, len(starts), size), "Averaging X"):
+            run = slice(first, first + size)
+            shares = widths[run] / np.diff(edges)[bins[run]]
+
+            def along(u: float, run: slice = run, shares: np.ndarray = shares) -> np.ndarray:
+                return (function(starts[run] + u * widths[run]).T * shares).T
+
+            parts, _ = quad_vec(along, 0, 1, epsrel=1e-7, norm="max", quadrature="gk15")
+            np.add.at(means, bins[run], parts)
+        return means
+
+    def cut(self, edges: np.ndarray, every: int) -> np.ndarray:
+        """The edges, with more between them: at each jump, and after `every` steps of the grid."""
+        more = np.r_[self.jump_times, np.arange(0, self.steps, every) / self.steps]
+        return np.union1d(edges, more[(edges[0] < more) & (more < edges[-1])])
+
+    @cached_property
+    def jump_times(self) -> np.ndarray:
+        """Where X jumps. Quadrature alone would overlook a jump near the end of an interval.
+
+        Each step of the grid is halved for as long as X's fourth difference across it is large.
+        Halving shrinks that difference, except across a jump.
+        """
         if not np.allclose(self(0.5), self(0.5), atol=0):
             raise ValueError(
                 "X must give the same positions on each call; got two at t = 0.5. "
                 "Draw any random numbers once, outside the function."
             )
-        return quadrature.averages(self, edges, gap=1 / self.steps, at_once=self.times_at_once)
+        starts, width, largest = np.arange(self.steps) / self.steps, 1 / self.steps, 0.0
+        while len(starts):
+            differences = np.empty(len(starts))
+            for run in progress(slices(len(starts), 5 * self.N * self.d), "Looking for jumps"):
+                positions = self(starts[run, None] + width * np.arange(5) / 4)
+                largest = max(largest, np.abs(positions).max())
+                fourth = np.einsum("k,tkid->tid", [1.0, -4, 6, -4, 1], positions)
+                differences[run] = np.abs(fourth).max(axis=(1, 2))
+            starts = starts[differences > SMALLEST_JUMP * largest]
+            if len(starts) > MOST_JUMPS:
+                raise ValueError(f"X must have at most {MOST_JUMPS:,} jumps; got more.")
+            if (width := width / 2) < 1e-13:  # near the precision of a time
+                break
+            starts = np.r_[starts, starts + width]
+        return np.sort(starts)
 
 
 class Waves(Curves):
@@ -78,7 +127,7 @@ class Waves(Curves):
         self.level, self.amplitude, self.frequency, self.phase = np.broadcast_arrays(
             level, amplitude, frequency, phase
         )
-        self.jump_times, self.jump_sizes = jump_times, jump_sizes
+        self.jump_times, self.jump_sizes = np.array(jump_times, float), jump_sizes
         self.N, self.d = self.level.shape
         self.steps = max(self.steps, 64 * int(np.abs(self.frequency).max()))
 
@@ -103,3 +152,28 @@ class Waves(Curves):
         for time, size in zip(self.jump_times, self.jump_sizes, strict=True):
             means += size * np.clip((end - time) / (end - start), 0, 1)
         return means
+
+
+class Steps(Curves):
+    """Positions (T, N, d) that are level on each of T equal steps."""
+
+    def __init__(self, positions: np.ndarray) -> None:
+        self.positions = positions
+        self.steps, self.N, self.d = positions.shape
+        moves = (positions[1:] != positions[:-1]).any(axis=(1, 2))
+        self.jump_times = (np.flatnonzero(moves) + 1) / self.steps
+
+    def __call__(self, t: ArrayLike) -> np.ndarray:
+        return self.positions[self._step(t)]
+
+    def of(self, nodes: np.ndarray, t: np.ndarray) -> np.ndarray:
+        return self.positions[self._step(t), nodes]
+
+    def averages(self, edges: np.ndarray) -> np.ndarray:
+        ends = edges[:, None] * self.steps
+        overlap = np.diff(np.clip(ends - np.arange(self.steps), 0, 1), axis=0)  # (M, steps)
+        weights = sparse.csr_array(overlap / np.diff(ends, axis=0))
+        return (weights @ self.positions.reshape(self.steps, -1)).reshape(-1, self.N, self.d)
+
+    def _step(self, t: ArrayLike) -> np.ndarray:
+        return np.clip(np.ceil(np.asarray(t) * self.steps).astype(int) - 1, 0, self.steps - 1)

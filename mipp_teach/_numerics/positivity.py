@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from .curves import NUMBERS_AT_ONCE, Curves
+from .blocks import slices
+from .curves import Curves
+from .progress import progress
 
 MOST_HULL_DIMENSIONS = 5  # beyond this a convex hull costs more than it saves
 
@@ -13,13 +15,13 @@ def refuse_negative_intensity(X: Curves, Y: np.ndarray) -> None:
     targets, columns = Y.reshape(-1, d), None
     least, largest = targets.min(), np.abs(targets).max()
     grid = np.arange(X.steps + 1) / X.steps
-    for run in X.batches(len(grid), "Checking the model"):
+    for run in progress(X.batches(len(grid)), "Checking the model"):
         positions = X(grid[run])
         if positions.min() >= 0 and least >= 0:
             continue
         columns = _corners(targets) if columns is None else columns
         sources, corners = positions.reshape(-1, d), targets[columns]
-        pieces = np.array_split(sources, 1 + len(sources) * len(corners) // NUMBERS_AT_ONCE)
+        pieces = [sources[some] for some in slices(len(sources), len(corners))]
         lowest = np.concatenate([(corners @ piece.T).min(axis=0) for piece in pieces])
         negative = np.flatnonzero(lowest < -1e-12 * np.abs(sources).max() * largest)
         if negative.size:

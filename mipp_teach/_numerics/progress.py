@@ -10,6 +10,7 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar
 
 from tqdm import tqdm
@@ -46,6 +47,11 @@ class Job:
 
 
 current_job: ContextVar[Job | None] = ContextVar("current_job", default=None)
+
+
+def as_part_of_job(function: Callable[..., T]) -> Callable[..., T]:
+    """The same function, to hand to other threads. It stops when this thread's job does."""
+    return partial((current_job.get() or Job()).run, function)
 
 
 @contextmanager

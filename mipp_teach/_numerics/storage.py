@@ -74,6 +74,11 @@ def total(counts: Counts) -> int:
     return int((counts.data if sparse.issparse(counts) else counts).sum())
 
 
+def is_empty(counts: Counts) -> bool:
+    stored = counts.data if sparse.issparse(counts) else counts.ravel("K")
+    return not (stored[:1000].any() or stored.any())  # the first few nearly always settle it
+
+
 def compact(counts: np.ndarray) -> Counts:
     """Store a dense array of counts as integers, and sparsely if most are zero."""
     counts = counts.astype(count_type(counts.max()), order="C")

@@ -4,13 +4,13 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import joblib
 from threadpoolctl import ThreadpoolController
 
-from .progress import Job, current_job
+from .progress import as_part_of_job
 
 Map = Callable[..., Any]  # the built-in `map`, or one like it
 _changing_threads = threading.Lock()
@@ -46,6 +46,6 @@ def borrowed_threads() -> Iterator[Map]:
         stack.callback(pool.shutdown, cancel_futures=True)  # after Stop, start no more work
 
         def threaded_map(function: Callable[..., Any], *inputs: Iterable[Any]) -> Iterator[Any]:
-            return pool.map(partial((current_job.get() or Job()).run, function), *inputs)
+            return pool.map(as_part_of_job(function), *inputs)
 
         yield threaded_map

@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
-from .._numerics import arguments
+from .._numerics import arguments, blocks
+from .._numerics.progress import progress, progress_bar
 from ..embedding import Embedding
 from ..events import Events
-from . import dispersion
-from .thinning import predicted, row_blocks, squared, squared_residuals
+from ._poisson_checks import burstiness, dispersion
 
 TOLERANCE = 1.25  # a ratio is remarked on once it is this far from 1, and by 3 standard errors
 NEGATIVE_WEIGHT = 0.01  # and negative intensities once they amount to this share of the events
+MOST_CELLS = 50_000_000  # negative intensities are sought in a sample of this many cells
 
 DISPERSION = {
     "poisson": "From bin to bin, Poisson counts have a variance over mean of 1.",
@@ -122,22 +122,23 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
         arguments.instance("events", events, Events, "read_events")
         if not (events.nodes.equals(fit.nodes) and events.layers.equals(fit.layers)):
             raise ValueError(f"events must have the nodes and layers of the fit; got {events}")
-    X, Y = predicted(fit, hist)
-    with tqdm(desc="checking", total=3, unit="check", leave=False, delay=3) as bar:
+    X, Y = fit.X.reshape(-1, fit.d) / hist.row_scale[:, None], fit.Y.reshape(-1, fit.d)
+    with progress_bar("Checking", 3) as advance:
         if events is not None:
-            bursts = dispersion.burstiness(events, hist)
-        bar.update()
-        spread = dispersion.dispersion(fit)
-        bar.update()
-        rows = _margins(hist.counts, X, Y).reshape(3, hist.M, hist.N)
-        columns = _margins(hist.counts.T, Y, X).reshape(3, hist.L, hist.N)
+            bursts = burstiness(events, hist)
+        advance()
+        spread = dispersion(fit)
+        advance()
+        squares = blocks.squared_residuals(hist.counts, X, Y)
+    rows = np.reshape([hist.sent.ravel(), X @ Y.sum(axis=0), squares[0]], (3, hist.M, hist.N))
+    columns = np.reshape([hist.received.ravel(), Y @ X.sum(axis=0), squares[1]], (3, -1, hist.N))
     nodes = fit.nodes.rename("node")
     by_source, by_target = _table(rows.sum(axis=1), nodes), _table(columns.sum(axis=1), nodes)
     by_layer = _table(columns.sum(axis=2), fit.layers.rename("layer"))
     by_layer = by_layer.assign(dispersion=spread[:-1, 0], burstiness=bursts[:-1, 0])
     by_time = _table(rows.sum(axis=2), pd.Index(fit.edges[:-1], name="start"))
     misfit = float(rows[2].sum() / hist.total)
-    misfit_error = np.sqrt(2 * squared(hist.counts).sum()) / hist.total
+    misfit_error = np.sqrt(2 * sum(np.sum(block.counts**2) for block in hist.blocks())) / hist.total
     if hist.is_undirected:  # each event is there twice, which is half the evidence that it seems
         misfit_error *= np.sqrt(2)
         spread[:, 1] *= np.sqrt(2)
@@ -158,11 +159,6 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
     )
 
 
-def _margins(counts: Any, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """For each row of counts: its total, its fitted total and its squared residuals."""
-    return np.array([counts.sum(axis=1), X @ Y.sum(axis=0), squared_residuals(counts, X, Y)])
-
-
 def _table(margins: np.ndarray, index: pd.Index) -> pd.DataFrame:
     observed, fitted, squares = margins
     misfit = squares / np.where(observed > 0, observed, np.nan)  # a count estimates its variance
@@ -173,11 +169,12 @@ def _table(margins: np.ndarray, index: pd.Index) -> pd.DataFrame:
 def _negatives(X: np.ndarray, Y: np.ndarray, total: int) -> tuple[float, float]:
     rounding = 1e-9 * total / (len(X) * len(Y))
     count, weight, visited = 0, 0.0, 0
-    for rows in row_blocks((len(X), len(Y))):
-        means = X[rows] @ Y.T
+    sample = np.random.default_rng(0).permutation(len(X))[: max(1, MOST_CELLS // len(Y))]
+    for some in progress(blocks.slices(len(sample), len(Y)), "Checking"):
+        means = X[sample[some]] @ Y.T
         count += int(np.count_nonzero(means < -rounding))
         weight -= np.minimum(means, 0, out=means).sum()
-        visited += len(rows)
+        visited += len(means)
     return count / (visited * len(Y)), float(weight * len(X) / visited / total)
 
 

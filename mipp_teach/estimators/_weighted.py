@@ -1,65 +1,64 @@
-"""Weighted least squares on the unfolded counts, with no dense copy of them."""
+"""Weighted least squares on the unfolded counts: the weights, and the noise of what it finds."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
-from scipy import sparse
 
-from .._numerics.corrections.cell_sums import symmetric
-from .._numerics.storage import Counts
+from .._numerics.corrections.dispersion import index_of_dispersion
+from .._numerics.outer import symmetric
 from ..histograms import Histogram
 
-SLAB = 2**17  # entries of a dense matrix turned into floats at a time: they stay in the cache
+REGULARISER = 0.1  # of the mean total, added to each, so that the smallest do not take over
+SAMPLED_CELLS = 2**17  # enough to measure a dispersion near 1 to about half a per cent
 
 
 def weights(totals: np.ndarray) -> np.ndarray:
-    """One over each total, its Poisson variance, padded so that the smallest do not take over."""
+    """One over each regularised total, which is its Poisson variance."""
     totals = np.maximum(totals, 0)
-    return 1 / (totals + 0.1 * totals.mean() + 1)
+    return 1 / (totals + REGULARISER * totals.mean() + 1)
 
 
-def times(counts: Counts, right: np.ndarray) -> np.ndarray:
-    """counts @ right, for the unfolded counts or their transpose."""
-    if sparse.issparse(counts):
-        return counts @ right
-    if counts.flags.f_contiguous:  # a transpose: read it in the order in which it is stored
-        return np.transpose(sum(right[rows].T @ slab for rows, slab in _slabs(counts.T)))
-    return np.concatenate([slab @ right for _, slab in _slabs(counts)])
-
-
-def _slabs(counts: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
-    height = max(8, SLAB // counts.shape[1])
-    for top in range(0, len(counts), height):
-        yield slice(top, top + height), counts[top : top + height].astype(float)
-
-
-def poisson_covariance(counts: Counts, H: np.ndarray, events: int) -> np.ndarray:
+def poisson_covariance(
+    times: Callable[[np.ndarray], np.ndarray], H: np.ndarray, events: int
+) -> np.ndarray:
     """The covariance of each row of counts @ H, which is Σ h hᵀ over its events: (rows, d, d).
 
-    Each row gains one average event, since no event does not mean no doubt.
+    `times` multiplies by the counts. Each row gains one average event as a pseudo-count, since no
+    event does not mean no doubt.
     """
     d = H.shape[1]
-    total = symmetric(np.hstack([times(counts, H[:, [k]] * H[:, k:]) for k in range(d)]), d)
+    total = symmetric(np.hstack([times(H[:, [k]] * H[:, k:]) for k in range(d)]), d)
     one_event = total.sum(axis=0) / events
-    return total + one_event + 1e-9 * one_event.trace() * np.eye(d)
+    return total + one_event + 1e-9 * one_event.trace() * np.eye(d)  # never singular
 
 
 def dispersion(hist: Histogram, Y: np.ndarray, weight: np.ndarray) -> float:
-    """The counts' variance over their Poisson variance, or 1 if that is more.
+    """The variance of a bin's counts over their Poisson variance, and at least 1.
 
-    We subtract bins half a window apart, so that a lasting misfit cancels, and measure what lies
-    outside the span of Y, where Yᵀ diag(weight) Y = I. A large matrix is sampled by rows.
+    Bins half a window apart are compared, as they share no burst. Two standard errors are taken
+    off, so that Poisson counts nearly always give exactly 1.
     """
-    if hist.M == 1:
-        return 1.0
-    apart = hist.M // 2 * hist.N
-    rows = np.random.default_rng(0).permutation(apart)[: 1 + apart * 2**17 // hist.counts.size]
-    early, late = (hist.counts[chosen].astype(float) for chosen in (rows, rows + apart))
-    ratio = hist.row_scale[rows] / hist.row_scale[rows + apart]
-    change = sparse.diags_array(np.sqrt(ratio)) @ early - sparse.diags_array(ratio**-0.5) @ late
-    H = Y * weight[:, None]
-    outside = weight - np.sum(H**2, axis=1)
-    expected = ratio * (early @ outside) + (late @ outside) / ratio
-    excess = (change * change) @ weight - np.sum((change @ H) ** 2, axis=1) - expected
-    surely = excess.sum() - 2 * excess.std() * np.sqrt(len(rows))  # less two standard errors
-    return float(1 + max(surely, 0) / (expected.sum() + weight.min()))
+    index, error = _index(hist, Y, weight)
+    return float(np.fmax(index - 2 * error, 1))
+
+
+def long_run_dispersion(hist: Histogram, Y: np.ndarray, weight: np.ndarray) -> float:
+    """The same for an edge's total over the whole window, which bursts that outlast a bin raise.
+
+    Between neighbouring bins of length T, the index is about F − 3c / (2 T), and over the whole
+    window it is F − c. So we extrapolate to T = 1 from halves and quarters of the window.
+    """
+    halves, quarters = (hist.merged(-(-hist.M // parts)) for parts in (2, 4))
+    (half, error), (quarter, _) = (
+        _index(merged, Y, weight, lag=1) for merged in (halves, quarters)
+    )
+    return float(np.fmax(half + 2 / 3 * max(half - quarter - 2 * error, 0) - 2 * error, 1))
+
+
+def _index(
+    hist: Histogram, Y: np.ndarray, weight: np.ndarray, lag: int | None = None
+) -> np.ndarray:
+    lag = lag or max(hist.M // 2, 1)
+    return index_of_dispersion(
+        hist.counts, hist.shares, Y[None], lag=lag, weight=weight, most_cells=SAMPLED_CELLS
+    )[0]

@@ -3,10 +3,13 @@
 It is backed by simulation, and not by the paper's theorems.
 """
 
-import numpy as np
-from tqdm import tqdm
+from functools import partial
 
-from .._numerics.svd import product_svd, signs_of_largest, truncated_svd
+import numpy as np
+
+from .._numerics import blocks
+from .._numerics.progress import progress, progress_bar
+from .._numerics.svd import Scaled, product_svd, signs_of_largest, truncated_svd
 from .._numerics.threads import Map, borrowed_threads
 from ..embedding import Embedding, check_dimension
 from ..histograms import Histogram
@@ -16,8 +19,10 @@ from ._denoising.shrinkage import spikes
 from ._denoising.smoothing import Series
 from ._error_bars import PooledErrorBars
 
-COARSE_BINS = 8
-AT_ONCE = 2**18  # numbers held while projecting, a few nodes at a time
+COARSE_BINS = 8  # for the first Y: few enough to be full, and enough to see slow movement
+# Squared cosines between a singular vector and the truth:
+WELL_MEASURED = 0.8  # above this, trying other bins gains little
+MOSTLY_SIGNAL = 0.5  # below this, a dimension is more noise than signal
 UNEVEN = 1.03  # noise that scaling cannot quite even out reaches a little further
 
 
@@ -47,11 +52,13 @@ def pooled_duase(hist: Histogram, d: int) -> Embedding:
     ((120, 50, 2), (120, 50, 2, 2))
     """
     d = check_dimension(hist, d)
-    coarse = hist.merged(-(-hist.M // COARSE_BINS))
-    whole = coarse.merged(coarse.M)
-    Y, clear = _first_Y([coarse, whole, hist], d, whole.counts.sum(axis=0))
-    with borrowed_threads() as threaded_map:
-        return _refine(hist, coarse, whole, Y, clear, threaded_map)
+    with progress_bar("Pooling", 2) as advance:
+        coarse = hist.merged(-(-hist.M // COARSE_BINS))
+        whole = coarse.merged(coarse.M)
+        Y, clear = _first_Y([coarse, whole, hist], d, whole.received.ravel())
+        advance()
+        with borrowed_threads() as threaded_map:
+            return _refine(hist, coarse, whole, Y, clear, threaded_map)
 
 
 def _first_Y(choices: list[Histogram], d: int, received: np.ndarray) -> tuple[np.ndarray, int]:
@@ -62,21 +69,20 @@ def _first_Y(choices: list[Histogram], d: int, received: np.ndarray) -> tuple[np
     """
     found, weight = [], weighted.weights(received)
     for hist in {hist.M: hist for hist in choices if d <= hist.M * hist.N}.values():
-        sent = hist.counts.sum(axis=1).reshape(hist.M, hist.N)
+        sent = hist.sent
         row_weight = weighted.weights(np.outer(sent.sum(axis=1) / sent.sum(), sent.sum(axis=0)))
-        _, values, V = truncated_svd(
-            hist.counts, d, row_scale=np.sqrt(row_weight.ravel()), column_scale=np.sqrt(weight)
-        )
+        scaled = Scaled(hist.counts, np.sqrt(row_weight.ravel()), np.sqrt(weight))
+        _, values, V = truncated_svd(scaled, d)
         # An entry's variance is about rows[i] * columns[k] / events. Treat that as an even noise.
         rows, columns = (row_weight * sent).ravel(), weight * received
         row, column = rows @ rows / rows.sum(), columns @ columns / columns.sum()
         noise = UNEVEN * np.sqrt(row * column / sent.sum())
         cosines = spikes(values / noise, rows.sum() / row, columns.sum() / column)[1]
         found.append((cosines, V))
-        if cosines[-1] > 0.8:
+        if cosines[-1] > WELL_MEASURED:
             break
     cosines, V = max(found, key=lambda pair: pair[0].sum())
-    return V / np.sqrt(weight)[:, None], int(np.sum(cosines > 0.5))
+    return V / np.sqrt(weight)[:, None], int(np.sum(cosines > MOSTLY_SIGNAL))
 
 
 def _refine(
@@ -88,13 +94,14 @@ def _refine(
     threaded_map: Map,
 ) -> Embedding:
     """Steps 2 to 4, from a first Y. `coarse` and `whole` hold `hist` in a few bins and in one."""
-    d, received = Y.shape[1], whole.counts.sum(axis=0)
+    d, received = Y.shape[1], whole.received.ravel()
     weight = weighted.weights(received)
     H = Y * weight[:, None]  # a row's least-squares position is its intensities times H
-    mean = weighted.times(whole.counts, H)
-    cov_mean = weighted.poisson_covariance(whole.counts, H, received.sum())
+    mean = blocks.times(whole.counts, H)
+    cov_mean = weighted.poisson_covariance(partial(blocks.times, whole.counts), H, received.sum())
     # Events that come in clusters vary more than Poisson ones, and more so in longer bins.
-    in_a_bin, in_the_long_run = (weighted.dispersion(h, Y, weight) for h in (hist, coarse))
+    in_a_bin = weighted.dispersion(hist, Y, weight)
+    in_the_long_run = weighted.long_run_dispersion(coarse, Y, weight)
 
     # A dimension that is lost in the noise would only move with the noise, so it stays put.
     moving = max(clear, 1)
@@ -107,7 +114,7 @@ def _refine(
     row_weight = weighted.weights(X @ Y.sum(axis=0))
     Y, inverse = _regress(hist, X, row_weight)
 
-    to_Y, values = _balanced_frame(X, Y)
+    to_Y, values = _balanced_frame(X * hist.row_weight[:, None], Y)
     to_X = np.linalg.pinv(to_Y).T
     X, Y = X @ to_X, Y @ to_Y
     bars = PooledErrorBars(
@@ -122,7 +129,7 @@ def _refine(
         clear=clear,
     )
     X, Y = X.reshape(hist.M, hist.N, d), Y.reshape(hist.L, hist.N, d)
-    return Embedding(X, Y, values, hist, "Pooled DUASE", bars, np.eye(d))
+    return Embedding(X, Y, values, hist, "Pooled DUASE", bars, np.eye(d), pooled_duase)
 
 
 def _project(
@@ -142,18 +149,16 @@ def _project(
     shares, inverse = hist.shares[:, None], np.linalg.inv(root)
     a, b = np.triu_indices(d)
     terms = np.c_[H, dispersion * H[:, a] * H[:, b]]
-    step = 1 + AT_ONCE // (M * terms.shape[1] + hist.counts.size // N // 4)
 
-    def project_nodes(first: int) -> None:
-        nodes = slice(first, first + step)
+    def project_nodes(nodes: slice) -> None:
         rows = np.arange(N)[nodes, None] + N * np.arange(M)
-        sums = weighted.times(hist.counts[rows.ravel()], terms).reshape(*rows.shape, -1)
+        sums = blocks.times(hist.counts[rows.ravel()], terms).reshape(*rows.shape, -1)
         movement = (sums[..., :d] / shares - mean[nodes, None]) @ inverse[nodes]
         variance = sums[..., d:] @ (inverse[nodes, a] * inverse[nodes, b] * (2 - (a == b))[:, None])
         values[..., nodes], noise[..., nodes] = (x.transpose(1, 2, 0) for x in (movement, variance))
 
-    firsts = range(0, N, step)
-    list(tqdm(threaded_map(project_nodes, firsts), "Projecting", len(firsts), leave=False, delay=2))
+    runs = blocks.slices(N, (M * terms.shape[1] + hist.counts.size // N // 4) // 2)
+    list(progress(threaded_map(project_nodes, runs), "Projecting", total=len(runs)))
     # The covariance behind `root` counts one event more than these.
     one_event = np.maximum(1 - noise.sum(axis=0, dtype=float), 1e-7).astype(np.float32)
     return Series(values, np.abs(noise, out=noise), one_event, shares[..., None].astype(np.float32))
@@ -174,7 +179,7 @@ def _own_axes(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
 def _regress(hist: Histogram, X: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Step 4. The new Y, and the inverse of the weighted Gram matrix of X."""
     weighed = X * weight[:, None]
-    sums = weighted.times(hist.counts.T, weighed)
+    sums = blocks.transpose_times(hist.counts, weighed)
     weighed /= hist.row_scale[:, None]
     inverse = np.linalg.pinv(weighed.T @ X, 1e-12, hermitian=True)
     return sums @ inverse, inverse

@@ -74,23 +74,19 @@ def _truth(X: Curves, bin_edges: tuple[float, ...]) -> tuple:
 def _on_a_grid(
     X: Curves, bin_edges: tuple[float, ...]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, float, float]:
-    """X̃; X on a grid of times, and the bin of each; and the bias in both norms.
-
-    The bins are cut at the jumps and then into short panels, each with the five points of
-    Lobatto's rule. That rule includes both ends, where the bias is usually worst.
-    """
+    """X̃; X on a grid of times, and the bin of each; and the bias in both norms."""
     edges = np.array(bin_edges)
-    jumps = [t for t in X.jump_times if 0 < t < 1 and np.abs(edges - t).min() > NUDGE]
-    ends = np.sort(np.r_[edges, jumps])
-    pieces = int(np.ceil(np.diff(ends).max() * X.steps / 16))
-    ends = np.interp(np.arange((len(ends) - 1) * pieces + 1) / pieces, np.arange(len(ends)), ends)
-    points = (1 + np.array([-1, -np.sqrt(3 / 7), 0, np.sqrt(3 / 7), 1])) / 2
-    widths = np.diff(ends)[:, None]
-    times = (ends[:-1, None] + NUDGE + (widths - 2 * NUDGE) * points).ravel()
-    weights = (widths * np.array([9, 49, 64, 49, 9]) / 180).ravel()
+    averages = X.averages(edges)
 
-    averages, paths, bins = X.averages(edges), X(times), np.searchsorted(edges, times) - 1
-    gaps = paths - averages[bins]
-    squares = np.einsum("tid,tid->ti", gaps, gaps)
-    worst, typical = np.sqrt([squares.max(), weights @ squares.mean(axis=1)]).tolist()
-    return averages, paths, bins, worst, typical
+    def bins_of(times: np.ndarray) -> np.ndarray:
+        return np.clip(edges.searchsorted(times) - 1, 0, len(averages) - 1)
+
+    def mean_square_bias(times: np.ndarray) -> np.ndarray:
+        return np.square(X(times) - averages[bins_of(times)]).sum(axis=2).mean(axis=1)
+
+    # The bias is usually worst beside an edge or a jump, so the grid has both sides of each.
+    ends = X.cut(edges, every=4)
+    times = np.r_[ends[:-1] + NUDGE, ends[1:] - NUDGE].clip(0, 1)
+    paths, bins = X(times), bins_of(times)
+    typical = np.sqrt(np.diff(edges) @ X.means_of(mean_square_bias, edges))
+    return averages, paths, bins, two_to_infinity(paths - averages[bins]), float(typical)

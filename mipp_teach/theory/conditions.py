@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from tqdm import tqdm
 
 from .._numerics.curves import Curves
+from .._numerics.progress import progress
 from ..model import Model
 from .accuracy import two_to_infinity
 from .theorems import moments, signal_ratio
@@ -93,8 +93,9 @@ def assumptions(model: Model, M: int) -> Assumptions:
     """
     m, N, X = moments(model, M), model.N, model.X
     grid = np.arange(X.steps + 1) / X.steps
-    size, speed, turning, sliding, jolt, fullness = np.array(list(_walk(X, grid))).T
-    jumps, drops = _jumps(X, grid, jolt, size.max()), _rank_drops(X, grid, fullness)
+    size, speed, turning, sliding, smallest = np.array(list(_walk(X, grid))).T
+    jumps = _distinct([t for t in X.jump_times if TINY < t < 1 - TINY])
+    drops = _rank_drops(X, grid, smallest)
     K1, K2 = (np.nan if drops else np.inf if jumps else float(v.max()) for v in (turning, sliding))
     return Assumptions(
         float(size.max()),
@@ -114,57 +115,38 @@ def assumptions(model: Model, M: int) -> Assumptions:
 
 
 def _walk(X: Curves, grid: np.ndarray) -> Iterator[tuple[float, ...]]:
-    """At each time: size, the three speeds over the last step, change of velocity, fullness."""
+    """At each time: the longest position, the three speeds over the last step, and σ_d(X(t))."""
     before = X(0.0)
-    old_basis, old_move = np.linalg.qr(before)[0], X(grid[1]) - before
-    for t in tqdm(grid, "Inspecting X", leave=False, delay=3):
+    old_basis = np.linalg.qr(before)[0]
+    for t in progress(grid, "Inspecting X"):
         now = X(t)
         basis, move = np.linalg.qr(now)[0], now - before
         turn = np.linalg.norm(old_basis - basis @ (basis.T @ old_basis), 2)  # ‖P(t) − P(s)‖
         slide = two_to_infinity(basis @ (basis.T @ move))
         speeds = np.array([two_to_infinity(move), turn, slide]) * X.steps
-        jolt = two_to_infinity(move - old_move) if t else 0.0
-        yield two_to_infinity(now), *speeds, jolt, float(_fullness(now))
-        before, old_basis, old_move = now, basis, move if t else old_move
+        yield two_to_infinity(now), *speeds, float(_smallest_singular_value(now))
+        before, old_basis = now, basis
 
 
-def _jumps(X: Curves, grid: np.ndarray, jolt: np.ndarray, size: float) -> tuple[float, ...]:
-    """Zoom in on the most sudden steps. Only across a jump does the distance stay."""
-    found, least = list(X.jump_times), 1e3 * TINY * size
-    for k in np.argsort(-jolt)[:SUSPECTS]:
-        times = grid[[max(k - 2, 0), k]]
-        for _ in range(12):
-            times = np.linspace(times[0], times[-1], 9)
-            moves = np.diff(X(times), axis=0).reshape(8, -1)
-            oddness = np.abs(moves - np.median(moves, axis=0)).max(axis=1)
-            if oddness.max() < least / 2:  # a jump would stand out by more
-                break
-            times = times[oddness.argmax() :][:2]
-        else:
-            if np.abs(moves[oddness.argmax()]).max() > least:
-                found.append(times[0])
-    return _distinct([t for t in found if 1e-9 < t < 1])
-
-
-def _rank_drops(X: Curves, grid: np.ndarray, fullness: np.ndarray) -> tuple[float, ...]:
+def _rank_drops(X: Curves, grid: np.ndarray, smallest: np.ndarray) -> tuple[float, ...]:
     """Zoom in on the lowest dips of σ_d(X(t)), and keep those that reach zero."""
-    padded, found = np.r_[np.inf, fullness, np.inf], []
-    dips = np.flatnonzero((fullness < padded[:-2]) & (fullness <= padded[2:]))
-    for k in dips[np.argsort(fullness[dips])[:SUSPECTS]]:
+    padded, found = np.r_[np.inf, smallest, np.inf], []
+    dips = np.flatnonzero((smallest < padded[:-2]) & (smallest <= padded[2:]))
+    for k in dips[np.argsort(smallest[dips])[:SUSPECTS]]:
         times = grid[max(k - 1, 0) : k + 2]
         for _ in range(14):
             times = np.linspace(times[0], times[-1], 9)
-            values = _fullness(X(times))
+            values = _smallest_singular_value(X(times))
             lowest, k = times[values.argmin()], values.argmin()
             times = times[max(k - 1, 0) : k + 2]
             if values.min() > 100 * np.ptp(values):  # it has levelled out above zero
                 break
-        if values.min() <= TINY * np.median(fullness) or _rank_is_short(X(lowest)):
+        if values.min() <= TINY * np.median(smallest) or _rank_is_short(X(lowest)):
             found.append(lowest)
     return _distinct(found)
 
 
-def _fullness(positions: np.ndarray) -> np.ndarray:
+def _smallest_singular_value(positions: np.ndarray) -> np.ndarray:
     return np.linalg.svdvals(positions)[..., -1]
 
 

@@ -5,18 +5,17 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy import sparse
-from tqdm import tqdm
 
 from .. import models
 from .._numerics.arguments import Seed
-from .._numerics.curves import Curves
+from .._numerics.curves import Steps
+from .._numerics.progress import progress
 from ..alignment import align
 from ..embedding import Embedding, duase
 from ..histograms import Histogram
 from ..model import Model
 
-TIMES = (np.arange(1200) + 0.5) / 1200
+TIMES = (np.arange(1200) + 0.5) / 1200  # many values of M divide 1,200
 
 
 def error(fit: Embedding, model: Model) -> float:
@@ -24,17 +23,18 @@ def error(fit: Embedding, model: Model) -> float:
 
     The frame is the one that carries Y onto its estimate, so shrinking X gains nothing unearned.
     """
-    return _errors([fit], model)[0]
+    return _errors([_at_times(fit, model)], model)[0]
 
 
-def _errors(fits: Iterable[Embedding], model: Model) -> list[float]:
-    """The `error` of each fit, in one pass over the truth."""
-    estimates = [
-        (align(fit, model, on="Y").X, np.searchsorted(fit.histogram.unit_edges[1:], TIMES))
-        for fit in fits
-    ]
+def _at_times(fit: Embedding, model: Model) -> tuple[np.ndarray, np.ndarray]:
+    """The aligned X, and the bin that holds each of the `TIMES`."""
+    return align(fit, model, on="Y").X, np.searchsorted(fit.histogram.unit_edges[1:], TIMES)
+
+
+def _errors(estimates: list[tuple[np.ndarray, np.ndarray]], model: Model) -> list[float]:
+    """The `error` of each estimate, in one pass over the truth."""
     squares = np.zeros(len(estimates))
-    for run in model.X.batches(len(TIMES), "Measuring the error"):
+    for run in progress(model.X.batches(len(TIMES)), "Measuring the error"):
         truth = model.X(TIMES[run])
         for k, (X, bins) in enumerate(estimates):
             gaps = X[bins[run]]
@@ -54,9 +54,11 @@ def duase_errors(hist: Histogram, model: Model, *, M: Iterable[int] | None = Non
     chosen = divisors if M is None else list(M)
     if not set(chosen) <= set(divisors):
         raise ValueError(f"M must hold divisors of the histogram's {hist.M} bins; got {chosen}.")
-    sizes = tqdm(chosen, "Fitting", unit="fit", leave=False, delay=3)
-    fits = (duase(hist.merged(hist.M // m), model.d) for m in sizes)
-    return pd.Series(_errors(fits, model), pd.Index(chosen, name="M"), name="error")
+    estimates = [
+        _at_times(duase(hist.merged(hist.M // m), model.d), model)
+        for m in progress(chosen, "Fitting", unit="fit")
+    ]
+    return pd.Series(_errors(estimates, model), pd.Index(chosen, name="M"), name="error")
 
 
 def reshaped(base: Model, shape: Callable[[np.ndarray], ArrayLike], name: str) -> Model:
@@ -66,7 +68,7 @@ def reshaped(base: Model, shape: Callable[[np.ndarray], ArrayLike], name: str) -
     It is read once, at `TIMES`, and held level in between.
     """
     factors = np.broadcast_to(shape(TIMES[:, None, None]), (len(TIMES), base.N, base.d))
-    return Model(Table(factors * base.bin_averages(1)), base.Y, groups=base.groups, name=name)
+    return Model(Steps(factors * base.bin_averages(1)), base.Y, groups=base.groups, name=name)
 
 
 def own_bursts(
@@ -80,31 +82,8 @@ def own_bursts(
     base = models.random_curves(N, L, d, rate=rate, rng=rng)
     centres, heights = rng.uniform(0, 1, (2, N, d)), rng.uniform(1, 3, (2, N, d))
     level, positions = base.bin_averages(1), np.empty((len(TIMES), base.N, base.d))
-    for run in base.X.batches(len(TIMES), "Making the bursts"):
+    for run in progress(base.X.batches(len(TIMES)), "Making the bursts"):
         distances = (TIMES[run, None, None, None] - centres) / 0.015
         bumps = np.exp(-0.5 * np.minimum(distances**2, 100))  # tinier values are slow to compute
         positions[run] = level * (1 + np.sum(heights * bumps, axis=1))
-    return Model(Table(positions), base.Y, name="Own bursts")
-
-
-class Table(Curves):
-    """Positions (T, N, d) that are level on each of T equal steps."""
-
-    def __init__(self, positions: np.ndarray) -> None:
-        self.positions = positions
-        self.steps, self.N, self.d = positions.shape
-
-    def __call__(self, t: ArrayLike) -> np.ndarray:
-        return self.positions[self._step(t)]
-
-    def of(self, nodes: np.ndarray, t: np.ndarray) -> np.ndarray:
-        return self.positions[self._step(t), nodes]
-
-    def averages(self, edges: np.ndarray) -> np.ndarray:
-        ends = edges[:, None] * self.steps
-        overlap = np.diff(np.clip(ends - np.arange(self.steps), 0, 1), axis=0)  # (M, steps)
-        weights = sparse.csr_array(overlap / np.diff(ends, axis=0))
-        return (weights @ self.positions.reshape(self.steps, -1)).reshape(-1, self.N, self.d)
-
-    def _step(self, t: ArrayLike) -> np.ndarray:
-        return np.clip(np.ceil(np.asarray(t) * self.steps).astype(int) - 1, 0, self.steps - 1)
+    return Model(Steps(positions), base.Y, name="Own bursts")

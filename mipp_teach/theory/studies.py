@@ -2,8 +2,9 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing
 from dataclasses import dataclass
-from itertools import product
+from itertools import chain, product
 from typing import Any
 
 import joblib
@@ -11,11 +12,12 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 from .._numerics import arguments
 from .._numerics.arguments import Seed
-from ..covariance import NoErrorBars
+from .._numerics.progress import as_part_of_job, progress_bar
+from .._numerics.progress import progress as steps
+from .._numerics.threads import cores
 from ..embedding import Embedding, duase
 from ..histograms import Histogram
 from ..model import Model
@@ -96,18 +98,26 @@ def run(
     seed = int(np.random.default_rng(rng).integers(2**63))
     if n_jobs is None:
         cells = max(map(_cells, grid))
-        n_jobs = int(np.clip(CELLS_AT_ONCE // cells, 1, joblib.cpu_count()))
-    tasks = [
-        joblib.delayed(_replicate)(family, sizes, some, estimator, measure, seed)
-        for sizes in grid
-        for some in _batches(numbers, sizes)
-    ]
+        n_jobs = int(np.clip(CELLS_AT_ONCE // cells, 1, cores()))
     rows: list[dict[str, float]] = []
-    bar = tqdm(total=len(grid) * len(numbers), unit="fit", delay=2, disable=not progress)
-    with bar, threadpool_limits(1):  # the workers already fill the cores
-        for done in joblib.Parallel(n_jobs, prefer="threads", return_as="generator")(tasks):
-            rows += done
-            bar.update(len(done))
+    fits = len(grid) * len(numbers)
+    # The workers fill the cores, so each keeps to one thread.
+    with (
+        threadpool_limits(1),
+        progress_bar("Simulating", fits, unit="fit", shown=progress) as advance,
+    ):
+        replicate = joblib.delayed(as_part_of_job(_replicate))
+        tasks = (
+            replicate(family, sizes, some, estimator, measure, seed)
+            for sizes in grid
+            for some in _batches(numbers, sizes)
+        )
+        with closing(
+            joblib.Parallel(n_jobs, prefer="threads", return_as="generator")(tasks)
+        ) as done:
+            for row in chain.from_iterable(done):
+                rows.append(row)
+                advance()
     return pd.DataFrame(rows)
 
 
@@ -149,7 +159,7 @@ def _replicate(
     setting = dict(zip(SIZES, sizes, strict=True))
     ratio = theorems.signal_ratio(model, M)
     rows = []
-    for number in numbers:
+    for number in steps(numbers, "Simulating"):
         stream = np.random.SeedSequence(seed, spawn_key=(*sizes, number))
         measured = measure(estimator(model.sample_histogram(M, rng=stream), d), model)
         rows.append({**setting, "replicate": number, "signal_ratio": ratio, **measured})
@@ -170,11 +180,10 @@ def coverage(fit: Embedding, model: Model, *, level: float = 0.95) -> dict[str, 
     for side, cov in zip("XY", covariances, strict=True):
         residuals = theorems.studentised_residuals(fit, model, side, cov=cov)
         shares[f"{side}_theory"] = theorems.covered(residuals, level=level)
-        try:
+        shares[f"{side}_data"] = np.nan
+        if fit.has_error_bars:
             residuals = theorems.studentised_residuals(fit, model, side)
             shares[f"{side}_data"] = theorems.covered(residuals, level=level)
-        except NoErrorBars:
-            shares[f"{side}_data"] = np.nan
     return shares
 
 

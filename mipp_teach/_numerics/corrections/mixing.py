@@ -14,11 +14,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ...histograms import Histogram
-from .cell_sums import CellSums
+from ..storage import Counts
 from .noise import Noise, leverage, measure_noise
+from .residuals import Residuals
 
-CLEAR_GAP = 2.45  # standard errors. Weak noise parts an exact tie by this much once in 20
+CLEAR_GAP = 2.45  # standard errors. An exact tie shows so wide a gap once in 20 draws
 TURN_MARGIN = 2.0  # on an angle's standard deviation, as the gap it rests on is itself noisy
 
 
@@ -29,7 +29,9 @@ class Mixing:
     U: np.ndarray
     values: np.ndarray
     V: np.ndarray
-    hist: Histogram
+    counts: Counts
+    scale: np.ndarray
+    M: int
 
     def splits_a_tie(self, d: int) -> bool:
         """Whether one of the first d dimensions might really be weaker than a later one."""
@@ -49,19 +51,19 @@ class Mixing:
         return squares[:, d:] @ turned.T + squares[:, :d] * np.sum(turned**2, axis=1)
 
     @cached_property
-    def _sums(self) -> CellSums:
-        return CellSums(self.hist, self.U * self.values, self.V)
+    def _residuals(self) -> Residuals:
+        return Residuals(self.counts, self.scale, self.U * self.values, self.V)
 
     @cached_property
     def _noise(self) -> Noise:
         """Measured afresh, since the residuals of the fit still hold the dimensions past d."""
-        return measure_noise(self._sums, [leverage(self.U), leverage(self.V)])
+        return measure_noise(self._residuals, [leverage(self.U), leverage(self.V)], self.M)
 
     @cached_property
     def _variances(self) -> np.ndarray:
         """Of each e_kl."""
-        poisson = (self.U**2).T @ self._sums.poisson_variances(self.V**2, "X")
-        return self._noise.dispersion * self._noise.echo * poisson
+        poisson = (self.U**2).T @ self._residuals.poisson_variances(self.V**2, "X")
+        return self._noise.dispersion * self._noise.inflation * poisson
 
     @cached_property
     def _means(self) -> np.ndarray:

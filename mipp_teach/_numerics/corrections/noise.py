@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .cell_sums import CellSums
+from .residuals import Residuals
 
-MOST_LEVERAGE = 0.9
+MOST_LEVERAGE = 0.9  # keeps 1 / (1 − leverage) finite where a row has a dimension to itself
+LEAST_CORRELATION = 0.01  # a smaller one would widen no region visibly
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,53 +19,57 @@ class Noise:
     rows, columns : array
         The total variance in each row and in each column, never less than the Poisson one.
     dispersion : float
-        The variance over the Poisson variance, in the whole matrix. At least 1.
-    echo : float
-        The factor by which correlation between nearby bins raises the variance of a sum over time.
+        The first of those over the Poisson variance, in the whole matrix. At least 1.
+    inflation : float
+        The variance inflation from autocorrelation: the factor by which correlation between
+        nearby bins raises the variance of a sum over time.
     """
 
     rows: np.ndarray
     columns: np.ndarray
     dispersion: float
-    echo: float
+    inflation: float
 
 
 def leverage(vectors: np.ndarray) -> np.ndarray:
-    """The share of each row's noise that a fit on these orthonormal vectors absorbs: (rows, 1)."""
-    return np.minimum(np.einsum("ik,ik->i", vectors, vectors), MOST_LEVERAGE)[:, None]
+    """The share of each row's noise that a fit on these orthonormal vectors absorbs."""
+    return np.minimum(np.einsum("ik,ik->i", vectors, vectors), MOST_LEVERAGE)
 
 
-def measure_noise(sums: CellSums, leverages: list[np.ndarray]) -> Noise:
-    """`leverages` are those of the rows and of the columns."""
-    n, p = sums.hist.counts.shape
-    squares = sums.squared_residuals()
+def measure_noise(residuals: Residuals, leverages: list[np.ndarray], M: int) -> Noise:
+    """`leverages` are those of the rows and of the columns. The rows hold M bins."""
+    height, width = residuals.counts.shape
+    squares = residuals.squares()
     poisson = [
-        sums.poisson_variances(np.ones((k, 1)), side)[:, 0] for k, side in ((p, "X"), (n, "Y"))
+        residuals.poisson_variances(np.ones((width, 1)), "X").ravel(),
+        residuals.poisson_variances(np.ones((height, 1)), "Y").ravel(),
     ]
-    lasting, echo = _memory(sums, max(squares[0].sum(), 1.0))
+    lasting, inflation = _autocorrelation(residuals, max(squares[0].sum(), 1.0), M)
     rows, columns = (
-        np.maximum((1 - lasting) * seen / (1 - absorbed.ravel()), least)
+        np.maximum((1 - lasting) * seen / (1 - absorbed), least)
         for seen, least, absorbed in zip(squares, poisson, leverages, strict=True)
     )
-    return Noise(rows, columns, max(1.0, (1 - lasting) * squares[0].sum() / poisson[0].sum()), echo)
+    dispersion = max(1.0, (1 - lasting) * squares[0].sum() / poisson[0].sum())
+    return Noise(rows, columns, dispersion, inflation)
 
 
-def _memory(sums: CellSums, total: float) -> tuple[float, float]:
-    """Split the correlation of an edge's residuals through time into two parts.
+def _autocorrelation(residuals: Residuals, total: float, M: int) -> tuple[float, float]:
+    """The share of the residuals' `total` square that lasts, and the inflation from what fades.
 
-    What lasts for half the window is structure that d dimensions leave out, and not noise. What
-    fades sooner is an echo, which we take to fade geometrically.
+    A residual that is still there half a window later is structure that d dimensions leave out,
+    and not noise. Correlation that fades sooner is taken to fade geometrically.
     """
-    M = sums.hist.M
+    height, width = residuals.counts.shape
 
     def correlation(lag: int) -> float:
-        return float(np.clip(sums.persistence(lag) / total * M / (M - lag), 0, 1))
+        products = residuals.lagged_products(lag * height // M)
+        return float(np.clip(products / total * M / (M - lag), 0, 1))
 
-    by_chance = max(0.01, 3 / np.sqrt(np.prod(sums.hist.counts.shape, dtype=float)))
-    if M == 1 or (first := correlation(1)) < by_chance:
+    three_standard_errors = 3 / np.sqrt(float(height) * width)
+    if M == 1 or (first := correlation(1)) < max(LEAST_CORRELATION, three_standard_errors):
         return 0.0, 1.0
     lasting = min(first, correlation((M + 1) // 2))
     if lasting == first:
         return lasting, 1.0
-    fading, lags = np.clip((correlation(2) - lasting) / (first - lasting), 0, 1), np.arange(1, M)
-    return lasting, float(1 + 2 * (first - lasting) * (1 - lags / M) @ fading ** (lags - 1))
+    decay, lags = np.clip((correlation(2) - lasting) / (first - lasting), 0, 1), np.arange(1, M)
+    return lasting, float(1 + 2 * (first - lasting) * (1 - lags / M) @ decay ** (lags - 1))

@@ -1,83 +1,103 @@
 """The leading eigenvectors of G = Aᵀ A: how to run Lanczos, and when its answer will do."""
 
-from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 
 import numpy as np
-from tqdm import tqdm
 
-from .lanczos import CLEAR, Estimate, Product, lanczos
+from ..progress import progress
+from .lanczos import CLEAR, Product, Ritz, lanczos
 
-ROUGH = 0.01  # the tolerance that leaves the crowd of values around the last one unsorted
 LONG = 2**15  # vectors longer than this miss the cache, and four cost little more than two
+REPEATED = 1e3  # two values this many rounding errors apart, or fewer, may be one repeated value
+RESOLVED = 3e-3  # a residual under this share of the gap below rules out a value hidden in between
+MOST_LEAN = 30  # times the tolerance: the largest angle by which any one vector may be off
+CROWDED = 1.2  # a value under this multiple of the first unwanted one may be a part of the noise
+NARROW_GAP = 1.05  # below this ratio of the last wanted value to the next, float32 seldom suffices
+MOST_SUM_ERROR = 1e-4  # the most that float32 may lose in one long sum, relative
+SAFE_RANGE = 1e-15, 1e15  # of a product in float32: its square neither underflows nor overflows
 
 
-def leading_eigenvectors(gram: Product, n: int, d: int, tolerance: float) -> np.ndarray:
-    """The d leading eigenvectors V of G (n, n), with A Vᵀ V right to `tolerance`, relative."""
-    found, largest, block = np.empty((0, n)), 0.0, _block(n, d)
+@dataclass(frozen=True)
+class Accuracy:
+    """The relative `tolerance` of the fit. A `rough` one leaves close values of noise unsorted."""
+
+    tolerance: float
+    rough: bool = False
+
+
+def leading_eigenvectors(gram: Product, n: int, d: int, accuracy: Accuracy) -> np.ndarray:
+    """The d leading eigenvectors of G (n, n), as rows."""
+    found, largest, block = np.empty((0, n)), 0.0, _block_size(n, d)
     while (wanted := d - len(found)) > 0:
-        for now in _shown(lanczos(gram, found, wanted, block, largest)):
-            if _within(now, tolerance, slack=-now.noise):  # ask no more than rounding allows
+        for ritz in progress(lanczos(gram, found, wanted, block, largest), "Finding the SVD"):
+            if _converged(ritz, accuracy, slack=-ritz.rounding):  # ask no more than rounding allows
                 break
-        values, vectors, noise = now.values[:-1], now.vectors(), now.noise
+        values, vectors, rounding = ritz.values[:-1], ritz.vectors(), ritz.rounding
         # A block of two sees at most two copies of a repeated value. If it saw two, ask again.
-        if block < wanted and (-np.diff(values[:-1]) < 1e3 * noise)[values[1:-1] > noise].any():
+        repeated = (-np.diff(values[:-1]) < REPEATED * rounding) & (values[1:-1] > rounding)
+        if block < wanted and repeated.any():
             block = wanted
             continue
         # Rounding in G swamps values far below the first. Set the large ones aside and go again.
         largest = max(largest, values[0])
-        if values[-1] < CLEAR * noise and values[0] > 10 * noise:
-            vectors = vectors[values >= min(100 * CLEAR * noise, values[0])]
+        if values[-1] < CLEAR * rounding and values[0] > 10 * rounding:
+            vectors = vectors[values >= min(100 * CLEAR * rounding, values[0])]
         found = np.vstack([found, vectors])
     return found
 
 
 def in_single_precision(
-    gram: Product, n: int, d: int, tolerance: float, longest_sum: int
+    gram: Product, n: int, d: int, accuracy: Accuracy, longest_sum: int
 ) -> np.ndarray | None:
-    """The same in float32, or None if the gaps are too narrow for its rounding.
+    """The same in float32, or None if its range or its rounding would spoil the answer.
 
     Adding k equal terms one by one, as at a hub, can leave a relative error of k eps / 4.
     """
     eps = np.finfo(np.float32).eps
-    if longest_sum * eps > 1e-4:
+    if longest_sum * eps > MOST_SUM_ERROR:
         return None
-    steps = lanczos(gram, np.empty((0, n), np.float32), d, _block(n, d), 0.0)
-    for now in _shown(steps):
-        floor = eps * now.values[0]
-        rounding = floor + longest_sum * eps / 4 * now.values[:-1]
-        if now.values[-1] > floor and _within(now, tolerance, slack=rounding):
-            return now.vectors()
-        crowded = now.values[-2] + now.residuals[-2] < 1.05 * now.values[-1] and tolerance != ROUGH
-        if crowded or (now.residuals[:-1] < rounding).all():  # more steps will not help
-            break
+
+    def gram_in_range(vectors: np.ndarray) -> np.ndarray:
+        products = gram(vectors)
+        if not SAFE_RANGE[0] < np.abs(products).max() < SAFE_RANGE[1]:
+            raise FloatingPointError
+        return products
+
+    steps = lanczos(gram_in_range, np.empty((0, n), np.float32), d, _block_size(n, d), 0.0)
+    with suppress(FloatingPointError):
+        for ritz in progress(steps, "Finding the SVD"):
+            floor = eps * ritz.values[0]
+            rounding = floor + longest_sum * eps / 4 * ritz.values[:-1]
+            if ritz.values[-1] > floor and _converged(ritz, accuracy, slack=rounding):
+                return ritz.vectors()
+            narrow = ritz.values[-2] + ritz.residuals[-2] < NARROW_GAP * ritz.values[-1]
+            if (narrow and not accuracy.rough) or (ritz.residuals[:-1] < rounding).all():
+                break  # more steps will not help
     return None
 
 
-def _within(now: Estimate, tolerance: float, slack: float | np.ndarray) -> bool:
-    """Whether the fit's relative error is within `tolerance`, if residuals are off by `slack`.
+def _converged(ritz: Ritz, accuracy: Accuracy, slack: float | np.ndarray) -> bool:
+    """Whether the Ritz vectors are accurate enough, if their residuals are off by `slack`.
 
-    A vector leans towards the unwanted ones by at most its residual over the gap to them.
-    The last product with G, which `vectors` includes, shrinks that by unwanted / wanted.
+    By the sin θ theorem of Davis and Kahan, a vector leans towards the unwanted ones by at most its
+    residual over the gap to them. The last product with G, which `vectors` includes, shrinks that
+    angle by unwanted / wanted.
     """
-    wanted, unwanted = now.values[:-1], now.values[-1] + now.residuals[-1]
-    residuals, tiny = now.residuals[:-1], np.finfo(float).tiny
+    wanted, unwanted = ritz.values[:-1], ritz.values[-1] + ritz.residuals[-1]
+    residuals, tolerance, tiny = ritz.residuals[:-1], accuracy.tolerance, np.finfo(float).tiny
     # A block of two may see three close values as two, until the residuals tell them apart.
-    told_apart = residuals + slack <= 3e-3 * now.spreads
-    if tolerance == ROUGH:
-        in_the_crowd = (wanted < 1.2 * unwanted) & (residuals + slack <= ROUGH * wanted)
-        return bool((told_apart | in_the_crowd).all())
+    told_apart = residuals + slack <= RESOLVED * ritz.spreads
+    if accuracy.rough:
+        in_the_noise = (wanted < CROWDED * unwanted) & (residuals + slack <= tolerance * wanted)
+        return bool((told_apart | in_the_noise).all())
     shrunk = residuals * (unwanted / np.maximum(wanted, unwanted + tiny))
     errors = np.maximum(shrunk + slack, 0)
-    leans = errors / np.maximum(wanted - unwanted, errors + tiny)
-    fit_error = leans**2 @ (wanted + unwanted)  # squared
-    small = fit_error <= tolerance**2 * wanted.sum() and leans.max() <= 30 * tolerance
-    return bool(small and told_apart.all())
+    angles = errors / np.maximum(wanted - unwanted, errors + tiny)
+    fit_is_close = angles**2 @ (wanted + unwanted) <= tolerance**2 * wanted.sum()
+    return bool(fit_is_close and angles.max() <= MOST_LEAN * tolerance and told_apart.all())
 
 
-def _block(n: int, d: int) -> int:
+def _block_size(n: int, d: int) -> int:
     """How many vectors to start from. One alone would see a repeated value only once."""
     return 4 if n > LONG and d > 2 else 2
-
-
-def _shown(steps: Iterator[Estimate]) -> Iterable[Estimate]:
-    return tqdm(steps, "Finding the SVD", unit=" steps", leave=False, delay=5)

@@ -1,6 +1,11 @@
 """Lanczos: ever better eigenvectors of a Gram matrix G = Aᵀ A, from products with it alone.
 
 Vectors are the rows of an array.
+
+References
+----------
+Wu and Simon (2000), Thick-restart Lanczos method for large symmetric eigenvalue problems, SIAM
+Journal on Matrix Analysis and Applications 22.
 """
 
 from collections.abc import Callable, Iterator
@@ -12,22 +17,21 @@ from .products import each_times
 
 Product = Callable[[np.ndarray], np.ndarray]
 CLEAR = 1e7  # a value this many times the rounding error is not blurred by it
+MARGIN = 100  # a new direction must be this many times longer than the errors in it
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """Where Lanczos stands after a step. It is good until the next step."""
+class Ritz:
+    """Ritz values and vectors: the best eigenpairs in the basis. Good until the next step."""
 
     values: np.ndarray  # the d wanted, and the next one
     residuals: np.ndarray  # |G v - value v| for each
     spreads: np.ndarray  # from each wanted value down to the last that one block could see with it
-    noise: float  # a generous measure of the rounding errors in G v
+    rounding: float  # a generous measure of the rounding errors in G v
     vectors: Callable[[], np.ndarray]  # works out the d vectors
 
 
-def lanczos(
-    gram: Product, found: np.ndarray, d: int, block: int, largest: float
-) -> Iterator[Estimate]:
+def lanczos(gram: Product, found: np.ndarray, d: int, block: int, largest: float) -> Iterator[Ritz]:
     """Block Lanczos with restarts, at right angles to the vectors already `found`.
 
     Grows an orthonormal basis Q of the span of v, G v, G² v, ..., and takes the eigenvectors of
@@ -45,10 +49,10 @@ def lanczos(
     coupled = 0  # G new has large parts along Q only from this row on
 
     def vectors() -> np.ndarray:
-        V = mix[:d].astype(precision) @ Q[:size]
+        V = ritz[:d].astype(precision) @ Q[:size]
         # One more product with G comes free. It would only add rounding to a blurred vector.
-        clear = values[:d] > (CLEAR * noise if precision == np.float64 else 0)
-        V[clear] += mix[:d][clear, last] / values[:d][clear, None] @ rest
+        clear = values[:d] > (CLEAR * rounding if precision == np.float64 else 0)
+        V[clear] += ritz[:d][clear, last] / values[:d][clear, None] @ rest
         return _orthonormal(V)[0]
 
     while True:
@@ -61,30 +65,31 @@ def lanczos(
         H[last, coupled:size] += near
         new, lengths = _orthonormal(rest)
 
-        values, mix = np.linalg.eigh(H[:size, :size])
-        values, mix = np.maximum(values[::-1], 0), mix.T[::-1]
-        noise = unit * np.sqrt(max(largest, values[0]))
-        noise *= max(np.sqrt(values[0]), noise)
+        # The rows of `ritz` are the Ritz vectors, written in the basis Q.
+        values, ritz = np.linalg.eigh(H[:size, :size])
+        values, ritz = np.maximum(values[::-1], 0), ritz.T[::-1]
+        rounding = unit * np.sqrt(max(largest, values[0]))
+        rounding *= max(np.sqrt(values[0]), rounding)
         if size > d:
-            residuals = np.linalg.norm(mix[: d + 1, last] @ lengths, axis=1)
+            residuals = np.linalg.norm(ritz[: d + 1, last] @ lengths, axis=1)
             spreads = values[:d] - values.take(np.arange(d) + block - 1, mode="clip")
-            yield Estimate(values[: d + 1], residuals, spreads, noise, vectors)
+            yield Ritz(values[: d + 1], residuals, spreads, rounding, vectors)
         if len(known) == n:  # the basis fills the space, so that estimate was exact
             return
 
         shortest, coupled = np.abs(lengths.diagonal()).min(), last.start
-        rounding = max(noise, 1e2 * unit * np.abs(far).max()) or 1.0
-        if shortest <= rounding:  # nothing new: go on in a random direction
-            rest = rest + rng.normal(0, rounding / np.sqrt(n), rest.shape)
+        negligible = max(rounding, MARGIN * unit * np.abs(far).max()) or 1.0
+        if shortest <= negligible:  # nothing new: go on in a random direction
+            rest = rest + rng.normal(0, negligible / np.sqrt(n), rest.shape)
             _take_out(rest, known)
             new = _orthonormal(rest)[0]
         new = new[: n - len(known)]
-        if shortest <= max(rounding, 1e2 * np.abs(far).max(), 1e-2 * np.abs(lengths).max()):
+        if shortest <= max(negligible, MARGIN * np.abs(far).max(), np.abs(lengths).max() / MARGIN):
             _take_out(new, known)  # much cancelled, which magnifies rounding
             new = _orthonormal(new)[0]
         if size + len(new) > room:  # restart from the better half
             keep = (d + size) // 2
-            Q[:keep], H[:keep, :keep] = mix[:keep] @ Q[:size], np.diag(values[:keep])
+            Q[:keep], H[:keep, :keep] = ritz[:keep] @ Q[:size], np.diag(values[:keep])
             size, coupled = keep, 0
 
 

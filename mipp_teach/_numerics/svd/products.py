@@ -21,8 +21,8 @@ SMALL = 2**19  # stored entries: below this, threads and float32 cost more than 
 SLAB_BYTES = 2**22  # of a dense matrix, turned into floats at a time: they stay in the cache
 
 
-class ScaledMatrix:
-    """A = diag(row_scale) @ counts @ diag(column_scale), which is never formed."""
+class Products:
+    """Products with A = diag(row_scale) @ counts @ diag(column_scale), which is never formed."""
 
     def __init__(
         self,

@@ -3,18 +3,19 @@
 from dataclasses import replace
 
 import numpy as np
-from tqdm import tqdm
 
+from ..._numerics.progress import progress
+from ..._numerics.svd import truncated_svd
 from ..._numerics.threads import Map
 from .shrinkage import shrink, spikes
-from .smoothing import Estimate, Series, blend, in_steps, smooth
+from .smoothing import Posterior, Series, blend, in_steps, smooth
 
-MOST_SHAPES = 48
-SLOW_WAVES = 12
+MOST_SHAPES = 48  # what more would describe is left to each curve's own smoothing
+SLOW_WAVES = 12  # the cosines in which we look for movement that the smoothing overlooked
 BATCH = 2**17  # values smoothed at a time: nodes of like size, with priors of their own
 
 
-def denoise(series: Series, threaded_map: Map = map) -> Estimate:
+def denoise(series: Series, threaded_map: Map = map) -> Posterior:
     """Each curve takes the shared shapes plus its own one-offs, or else is smoothed alone."""
     common = in_shared_shapes(series)
     mean, variance = np.empty_like(series.values), np.empty_like(series.values)
@@ -26,15 +27,15 @@ def denoise(series: Series, threaded_map: Map = map) -> Estimate:
         if common and (shared := common.mean.take(chosen, axis=2)).any():
             doubt = common.variance.take(chosen, axis=2)
             own = in_steps(replace(batch, values=values - shared))
-            best = blend(batch, Estimate(shared + own.mean, doubt + own.variance), best)
+            best = blend(batch, Posterior(shared + own.mean, doubt + own.variance), best)
         mean[..., chosen], variance[..., chosen] = best
 
     by_size = np.argsort(series.one_event[0], kind="stable")
     count = max(1, min(len(by_size) // 8, series.values.size // BATCH))
     done = threaded_map(denoise_batch, np.array_split(by_size, count))
-    list(tqdm(done, "Denoising", count, leave=False, unit="batch", delay=2))
+    list(progress(done, "Denoising", total=count))
     variance += _overlooked(series, mean)
-    return Estimate(mean, variance)
+    return Posterior(mean, variance)
 
 
 def _overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
@@ -53,7 +54,7 @@ def _overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
     return level * (np.maximum(excess, 0) / (level.sum(axis=1) + 1e-9))[:, None]
 
 
-def in_shared_shapes(series: Series) -> Estimate | None:
+def in_shared_shapes(series: Series) -> Posterior | None:
     """Find any shapes by an SVD across all curves, and shrink each curve's coefficients."""
     M, d, N = series.values.shape
     shares, noise = series.shares[:, 0], series.noise.reshape(M, -1)
@@ -62,7 +63,7 @@ def in_shared_shapes(series: Series) -> Estimate | None:
         np.sqrt((noise.sum(axis=1, keepdims=True) + d * series.one_event.mean()) / level) / shares
     )
     curves = (series.values.reshape(M, -1) / scale).T  # each bin now has the same noise
-    shapes, values, fair, cosine = _above_noise(curves, level)
+    shapes, values, correction, cosine = _above_noise(curves, level)
     if not len(values):
         return None
     shapes, rough = _smoothed(shapes, cosine)
@@ -70,14 +71,14 @@ def in_shared_shapes(series: Series) -> Estimate | None:
     unit = (shapes / (scale * shares)) ** 2
     floor = np.outer(np.sum(unit * shapes**2, axis=0), series.one_event)
     errors = np.sqrt(unit.T @ noise + floor)
-    scores = (curves @ shapes * fair ** rough.mean(axis=0)).T / errors
+    scores = (curves @ shapes * correction ** rough.mean(axis=0)).T / errors
     mean, variance = (x.T.reshape(-1, d * N) for x in _shrink_together(scores.reshape(-1, N).T))
     mean, variance = mean * errors, variance * errors**2
 
     # The error has two parts: that of the coefficients, and that of the shapes themselves.
     wobble = rough * np.maximum(1 - np.sum(shapes**2, axis=1, keepdims=True), 0) / values**2
     variance = (scale * shapes) ** 2 @ variance + (scale**2 * wobble) @ mean**2
-    return Estimate((scale * shapes @ mean).reshape(M, d, N), variance.reshape(M, d, N))
+    return Posterior((scale * shapes @ mean).reshape(M, d, N), variance.reshape(M, d, N))
 
 
 def _smoothed(shapes: np.ndarray, cosine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -97,14 +98,14 @@ def _shrink_together(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     outside it separately, so that a well-measured coordinate informs a poorly measured one.
     """
     N, p = z.shape
-    axes, values, fair, _ = _above_noise(z, N)
+    axes, values, correction, _ = _above_noise(z, N)
     if not 0 < len(values) <= min(N, p, MOST_SHAPES) / 2:
         factor, variance = shrink(z, np.arange(p))
         return factor * z, variance
     inside = z @ axes
     outside, free = z - inside @ axes.T, np.maximum(1 - np.sum(axes**2, axis=1), 1e-4)
-    factor, variance = shrink(inside * fair, np.arange(len(values)))
-    inside *= factor * fair
+    factor, variance = shrink(inside * correction, np.arange(len(values)))
+    inside *= factor * correction
     factor, left = shrink(outside / np.sqrt(free), np.arange(p))
     wobble = np.sum((inside / values) ** 2, axis=1, keepdims=True)
     return inside @ axes.T + factor * outside, variance @ axes.T**2 + (left + wobble) * free
@@ -113,19 +114,16 @@ def _shrink_together(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _above_noise(matrix: np.ndarray, rows: float) -> list[np.ndarray]:
     """The right singular vectors that stand above the noise of `rows` rows of variance 1.
 
-    Also their singular values, a factor that undoes the flattery of scoring a row on a vector
-    that it helped to choose, and each vector's squared cosine with the true one.
+    Also their singular values, a leverage correction, and each vector's squared cosine with the
+    true one. The correction is needed because a row pulls the vectors towards itself, so its
+    scores on them are too large.
     """
-    columns, sketch = matrix.shape[1], matrix
-    if min(matrix.shape) > 3 * MOST_SHAPES:  # keep the leading rows of a randomised SVD
-        guess = np.random.default_rng(0).standard_normal((columns, MOST_SHAPES), np.float32)
-        for _ in range(2):
-            guess = np.linalg.qr(matrix.T @ (matrix @ guess))[0]
-        sketch = np.linalg.qr(matrix @ guess)[0].T @ matrix
-    elif len(matrix) > columns:
-        sketch = np.asarray(np.linalg.qr(matrix, "r"))
-    _, values, vectors = np.linalg.svd(sketch.astype(float), full_matrices=False)
-    signal, cosine = spikes(values[:MOST_SHAPES], rows, columns)
+    columns = matrix.shape[1]
+    for count in MOST_SHAPES // 4, MOST_SHAPES:  # the smaller number is nearly always enough
+        _, values, vectors = truncated_svd(matrix, min(count, *matrix.shape), rough=True)
+        if not spikes(values, rows, columns)[0].all():
+            break
+    signal, cosine = spikes(values, rows, columns)
     values, signal, cosine = (a[: np.count_nonzero(signal)] for a in (values, signal, cosine))
-    found = vectors[: len(values)].T, values, np.sqrt(rows + signal * cosine) / values, cosine
+    found = vectors[:, : len(values)], values, np.sqrt(rows + signal * cosine) / values, cosine
     return [array.astype(matrix.dtype) for array in found]

@@ -6,6 +6,7 @@ import numpy as np
 # normals with these variances, and the data choose the weights.
 VARIANCES = np.r_[0, 3.0 ** np.arange(-1, 7), 1e9]
 EVIDENCE = 4  # the log-likelihood by which a group must beat pure noise, or be shrunk to zero
+EM_STEPS = 30  # the posterior means hardly move after these
 STEP, STEPS = 0.2, 64  # scores are tallied by size, in steps
 SIZES = (np.arange(STEPS) + 0.5) * STEP
 _DENSITY = np.exp(-0.5 * SIZES**2 / (1 + VARIANCES[:, None])) / np.sqrt(1 + VARIANCES[:, None])
@@ -51,7 +52,7 @@ def _fit_priors(tally: np.ndarray) -> np.ndarray:
     tally = tally[hopeful].astype(np.float32)
     prior = np.ones((len(tally), len(VARIANCES)), np.float32)
     prior[:, 0] = len(VARIANCES)  # start with half of the weight on pure noise
-    for _ in range(30):
+    for _ in range(EM_STEPS):
         prior *= (tally / (prior @ LIKELIHOOD)) @ LIKELIHOOD.T
         prior += 1e-9
     prior /= prior.sum(axis=1, keepdims=True)
@@ -66,6 +67,11 @@ def spikes(values: np.ndarray, rows: float, columns: float) -> tuple[np.ndarray,
     Noise alone reaches √rows + √columns. For each value, return the squared singular value of the
     signal behind it, and the squared cosine between the signal's right singular vector and the
     observed one. Both are 0 for a value within the noise.
+
+    References
+    ----------
+    Benaych-Georges and Nadakuditi (2012), The singular values and vectors of low rank perturbations
+    of large rectangular random matrices, Journal of Multivariate Analysis 111.
     """
     excess = values**2 - rows - columns
     margin = min(rows, columns) ** (-1 / 6)  # noise passes its limit by this about once in 100

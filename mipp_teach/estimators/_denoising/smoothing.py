@@ -7,10 +7,14 @@ import numpy as np
 from scipy.fft import dct, idct
 
 from .shrinkage import shrink
-from .windows import Windows, haar, running_totals
+from .windows import Windows, haar
 
 SHORT_LEVELS = 2  # windows of 2 and 4 bins: two thirds of them all
 CONTEXTS = 9  # the sorts of step that `_busy` and `_moves_otherwise` tell apart
+FEWEST_TO_SKIP = 32  # bins: with fewer, skipping the short windows saves no time
+PRIOR_STRENGTH = 10  # how firmly one curve's mix of two estimates is drawn to that of all curves
+BANDS, FEW_NODES = 5, 15  # bands for each e-fold of frequency; half as many with so few nodes
+LEAST_NOISE = 0.1  # of a cosine's coefficient, as a share of the mean noise
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,23 +39,28 @@ class Series:
     shares: np.ndarray
 
 
-class Estimate(NamedTuple):
+class Posterior(NamedTuple):
     """The posterior mean and variance of the curves behind a `Series`: each (M, d, N)."""
 
     mean: np.ndarray
     variance: np.ndarray
 
 
-def smooth(series: Series) -> Estimate:
+def smooth(series: Series) -> Posterior:
     """Cosines where a curve is wavy, and steps where it jumps or bursts."""
     return blend(series, in_cosines(series), in_steps(series))
 
 
-def blend(series: Series, first: Estimate, second: Estimate) -> Estimate:
+def blend(series: Series, first: Posterior, second: Posterior) -> Posterior:
     """For each curve, the mix of two estimates with the least risk, by Stein's unbiased estimate.
 
     Stein's formula charges an estimate for its covariance with the noise. For a posterior mean,
     that is the posterior variance.
+
+    References
+    ----------
+    Stein (1981), Estimation of the mean of a multivariate normal distribution, Annals of
+    Statistics 9.
     """
     gap, extra = first.mean - second.mean, first.variance - second.variance
     shares = series.shares.ravel()
@@ -59,38 +68,43 @@ def blend(series: Series, first: Estimate, second: Estimate) -> Estimate:
     pull = np.tensordot(shares, gap * (series.values - second.mean) - extra, 1)
     # The best weight is pull / size, with a variance near 1 / size. Draw it to that of all nodes.
     overall = np.clip(pull.sum(axis=1) / (size.sum(axis=1) + 1e-9), 0, 1)[:, None]
-    weight = np.clip((pull + 10 * overall) / (size + 10), 0, 1)
-    return Estimate(second.mean + weight * gap, second.variance + weight * extra)
+    weight = np.clip((pull + PRIOR_STRENGTH * overall) / (size + PRIOR_STRENGTH), 0, 1)
+    return Posterior(second.mean + weight * gap, second.variance + weight * extra)
 
 
-def in_cosines(series: Series) -> Estimate:
+def in_cosines(series: Series) -> Posterior:
     """Shrink the cosine coefficients, with a prior for each dimension and band of frequencies."""
     M, d, N = series.values.shape
     in_bins = (series.noise + series.one_event / M) / series.shares**2
     # A cosine weighs bin m by 1 + cos(2 × its angle there), which matters if the noise is uneven.
     profile = in_bins.mean(axis=(1, 2))
     doubled = np.fft.fft(profile / profile.sum()) * np.exp(-1j * np.pi * np.arange(M) / M)
-    uneven = np.maximum(1 + doubled.real, 0.1).astype(np.float32)
+    uneven = np.maximum(1 + doubled.real, LEAST_NOISE).astype(np.float32)
     variance = uneven[:, None, None] * in_bins.mean(axis=0)
     coefficients = dct(series.values, axis=0, norm="ortho")
-    bands = (np.log1p(np.arange(M)) * (5 if N > 15 else 2.5)).astype(int)
+    bands = (np.log1p(np.arange(M)) * (BANDS if N > FEW_NODES else BANDS / 2)).astype(int)
     groups = bands[:, None, None] * d + np.arange(d)[:, None]
     factor, left = shrink(coefficients / np.sqrt(variance), groups)
     mean = idct(factor * coefficients, axis=0, norm="ortho")
-    return Estimate(mean, np.broadcast_to(np.mean(left * variance, axis=0), mean.shape))
+    return Posterior(mean, np.broadcast_to(np.mean(left * variance, axis=0), mean.shape))
 
 
-def in_steps(series: Series) -> Estimate:
+def in_steps(series: Series) -> Posterior:
     """Shrink the difference between the two halves of windows of 2, 4, 8, ... bins.
 
     This is the Haar wavelet transform, averaged over a few shifts. Windows that overhang an end
     are cut short, so M may be any number and the bins may be unequal.
+
+    References
+    ----------
+    Coifman and Donoho (1995), Translation-invariant de-noising, in Wavelets and Statistics.
     """
     M, d, N = series.values.shape
-    sums, noise = running_totals(series.values * series.shares), running_totals(series.noise)
+    sums = np.cumulative_sum(series.values * series.shares, axis=0, include_initial=True)
+    noise = np.cumulative_sum(series.noise, axis=0, include_initial=True)
     # Short windows are most of the work, and in most of many dimensions they hold only noise. So
     # past the first axis we look at them only where the next longer windows found something.
-    short = SHORT_LEVELS if M >= 32 and min(d, N) > 2 else 0
+    short = SHORT_LEVELS if M >= FEWEST_TO_SKIP and min(d, N) > 2 else 0
     changes, found = _shrunk_steps(haar(M, short), sums, noise, series.one_event, series.shares)
     if short:
         dims = np.union1d(0, np.flatnonzero(found))
@@ -98,12 +112,12 @@ def in_steps(series: Series) -> Estimate:
         more, _ = _shrunk_steps(haar(M, 0, short), *curves, series.shares)
         for change, extra in zip(changes, more, strict=True):
             change[:, dims] += extra
-    return Estimate(*(running_totals(change[:-1])[1:] for change in changes))
+    return Posterior(*(change[:-1].cumsum(axis=0) for change in changes))
 
 
 def _shrunk_steps(
     windows: Windows, sums: np.ndarray, noise: np.ndarray, one_event: np.ndarray, shares: np.ndarray
-) -> tuple[Estimate, np.ndarray]:
+) -> tuple[Posterior, np.ndarray]:
     """How these windows change the estimate at each edge, from running totals of a `Series`.
 
     Also, for each dimension, whether the shortest of them may hold a real step.
@@ -126,7 +140,7 @@ def _shrunk_steps(
 
     up = (late / (early + late)).ravel()  # how much of a step the early half takes
     down = up - 1
-    changes = Estimate(
+    changes = Posterior(
         windows.scatter(weight * up, weight * down, factor * steps),
         windows.scatter(weight * up**2, weight * down**2, left * variance),
     )
@@ -143,5 +157,5 @@ def _moves_otherwise(z: np.ndarray) -> np.ndarray:
     """0, 1 or 2: how clearly the node also steps in its other dimensions."""
     others, count = z**2, z.shape[1] - 1
     np.subtract(np.einsum("wki->wi", others)[:, None], others, out=others)
-    some, much = (count + errors * (2 * count) ** 0.5 for errors in (1.5, 5))
+    some, much = (count + errors * (2 * count) ** 0.5 for errors in (1.5, 5))  # of a χ²
     return (others > some).astype(np.int8) + (others > much)

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -67,14 +66,3 @@ def haar(M: int, lowest: int, stop: float = np.inf) -> Windows:
     level, middle = np.divmod(windows, M)
     cuts = np.clip(middle + np.outer([-1, 0, 1], 2**level), 0, M)
     return Windows(cuts, level, uses / SHIFTS, M)
-
-
-def running_totals(rows: np.ndarray) -> np.ndarray:
-    """Zero, then np.cumsum(rows, axis=0). Adding whole rows, in runs, is three times as quick."""
-    totals = np.concatenate([np.zeros_like(rows[:1]), rows])
-    run = isqrt(len(totals))
-    for k in range(1, run):
-        totals[k::run] += totals[k - 1 : -1 : run]
-    for start in range(run, len(totals), run):
-        totals[start : start + run] += totals[start - 1]
-    return totals

@@ -11,32 +11,38 @@ from dataclasses import dataclass
 
 import numpy as np
 
+MOST_STEPS = 200  # if the equations have not settled by then, the value is at the noise's edge
+SETTLED = 1e-4  # the change in a gain at which we stop
+
 
 @dataclass(frozen=True, eq=False)
-class Feedback:
-    """The gain of each row, `gains["X"]`, and of each column, `gains["Y"]`.
+class Gains:
+    """The gain of each row and of each column, at one singular value.
 
-    `loop` is the share of a disturbance that comes back after going once round rows and columns.
-    It is near 0 for a strong dimension, and reaches 1 at the edge of the noise.
+    `feedback` is the share of a disturbance that comes back after going once round rows and
+    columns. It is near 0 for a strong dimension, and reaches 1 at the edge of the noise.
     """
 
-    gains: dict[str, np.ndarray]
-    loop: float
+    rows: np.ndarray
+    columns: np.ndarray
+    feedback: float
+
+    def of(self, side: str) -> np.ndarray:
+        return self.rows if side == "X" else self.columns
 
 
-def feedback(rows: np.ndarray, columns: np.ndarray, value: float) -> Feedback:
+def solve_gains(rows: np.ndarray, columns: np.ndarray, value: float) -> Gains:
     """Solve the equations at one singular value, given each row's and column's total variance."""
-    in_the_noise = Feedback({}, 1.0)
     square, row_gains, column_gains = value**2, np.ones(len(rows)), np.ones(len(columns))
-    for _ in range(200):
+    for _ in range(MOST_STEPS):
         row_noise = rows * (column_gains @ columns / columns.sum())
         column_noise = columns * (row_gains @ rows / rows.sum())
         if max(row_noise.max(), column_noise.max()) >= square:
-            return in_the_noise
+            break
         before = row_gains, column_gains
         row_gains, column_gains = 1 / (1 - row_noise / square), 1 / (1 - column_noise / square)
-        if max((row_gains - before[0]).max(), (column_gains - before[1]).max()) < 1e-4:
+        if max((row_gains - before[0]).max(), (column_gains - before[1]).max()) < SETTLED:
             there = np.sum((rows * row_gains) ** 2) / (rows.sum() * square)
             back = np.sum((columns * column_gains) ** 2) / (columns.sum() * square)
-            return Feedback({"X": row_gains, "Y": column_gains}, float(there * back))
-    return in_the_noise
+            return Gains(row_gains, column_gains, float(there * back))
+    return Gains(row_gains, column_gains, feedback=1.0)

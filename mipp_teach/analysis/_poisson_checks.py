@@ -5,11 +5,10 @@ import pandas as pd
 from scipy import sparse
 
 from .._numerics.bins import binning
-from .._numerics.storage import Counts
+from .._numerics.corrections.dispersion import index_of_dispersion
 from ..embedding import Embedding
 from ..events import Events
 from ..histograms import Histogram
-from .thinning import squared, squared_residuals
 
 MOST_EVENTS = 1_000_000  # burstiness is measured on a sample of edges that has about this many
 
@@ -17,38 +16,12 @@ MOST_EVENTS = 1_000_000  # burstiness is measured on a sample of edges that has 
 def dispersion(fit: Embedding) -> np.ndarray:
     """Variance over mean, and its standard error: for each layer, then for their sum. (L + 1, 2).
 
-    It uses the change in each count from one bin to the next, so an edge that the fit always
-    misses by the same amount adds nothing. The part of the change that a move of X can explain,
-    its projection on the columns of Y, is taken out. What is left is compared with its
-    expectation for Poisson counts, which allows for the noise that the projection took.
+    It is measured from one bin to the next, once the fit's own movement is taken out.
     """
     hist = fit.histogram
-    M, N, L = hist.M, hist.N, hist.L
-    if M == 1:
-        return np.full((L + 1, 2), np.nan)
-    # A difference of intensities, scaled so that for equal bins it is (n' − n) / √2.
-    now, then = hist.shares[1:], hist.shares[:-1]
-    diagonals = [(weight / np.hypot(now, then)).repeat(N) for weight in (-now, then)]
-    difference = sparse.diags_array(diagonals, offsets=[0, N], shape=((M - 1) * N, M * N)).tocsr()
-    summed = hist.counts @ sparse.vstack([sparse.eye_array(N)] * L, format="csr")
+    summed = hist.counts @ sparse.vstack([sparse.eye_array(hist.N)] * hist.L, format="csr")
     parts = (hist.counts, fit.Y), (summed, fit.Y.sum(axis=0, keepdims=True))
-    return np.vstack([_by_layer(counts, Y, difference) for counts, Y in parts])
-
-
-def _by_layer(counts: Counts, Y: np.ndarray, difference: sparse.csr_array) -> np.ndarray:
-    """With H = Q Qᵀ and variances v, residual j has variance v_j (1 − 2 H_jj) + Σ_k H_jk² v_k."""
-    Q = np.linalg.qr(Y.reshape(-1, Y.shape[-1]))[0]
-    uses = (difference * difference).sum(axis=0)  # how much each row counts towards the variance
-    changes, v = difference @ counts, uses @ counts
-    columns = [
-        squared_residuals(changes.T, Q, changes @ Q),
-        v + np.sum((Q @ (Q.T @ (Q * v[:, None])) - 2 * v[:, None] * Q) * Q, axis=1),
-        uses**2 @ squared(counts),
-        v,
-    ]
-    found, expected, squares, variance = np.reshape(columns, (4, len(Y), -1)).sum(axis=2)
-    expected[(variance == 0) | (expected <= 1e-6 * variance)] = np.nan  # no events, or no freedom
-    return np.column_stack([found / expected, np.sqrt(3 * squares) / expected])
+    return np.vstack([index_of_dispersion(counts, hist.shares, Y, lag=1) for counts, Y in parts])
 
 
 def burstiness(events: Events, hist: Histogram) -> np.ndarray:
