@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 from html import escape
-from typing import Any
 
-import numpy as np
+VERDICTS = {True: "✓ Right.", False: "✗ Not yet.", None: "Your turn."}
+COLOURS = {True: "#009E73", False: "#D55E00", None: "#8c8c8c"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -28,43 +28,18 @@ class Feedback:
     message: str
 
     @classmethod
-    def not_attempted(cls) -> "Feedback":
-        return cls(
-            None,
-            "Replace the ... and run again. For help, swap .check(…) for .hint() or .solution().",
-        )
-
-    @classmethod
-    def difference(cls, got: Any, expected: Any) -> "Feedback":
-        """Describe a wrong result that matches none of the usual mistakes."""
-        if isinstance(expected, np.ndarray) and isinstance(got, list | tuple):
-            got = np.array(got, dtype=object)
-        if _form(got) != _form(expected):
-            return cls(False, f"The result should be {_form(expected)}; yours is {_form(got)}.")
-        if _form(expected) == "a number":
-            return cls(
-                False, f"On one input it gives {float(got):.4g}, not {expected:.4g}. Try .hint()."
-            )
-        return cls(False, "The shape is right, but the values are not. Try .hint().")
+    def not_attempted(cls, wanted: str) -> "Feedback":
+        help_ = "For help, change the word check to hint or solution."
+        return cls(None, f"Replace the ... with {wanted}, and run the cell. {help_}")
 
     def __bool__(self) -> bool:
         return bool(self.correct)
 
     def __repr__(self) -> str:
-        verdict = {True: "✓ Right.", False: "✗ Not yet.", None: "Your turn."}[self.correct]
-        return f"{verdict} {self.message}"
+        return f"{VERDICTS[self.correct]} {self.message}"
 
     def _repr_html_(self) -> str:
-        colour = {True: "#009E73", False: "#D55E00", None: "#8c8c8c"}[self.correct]
-        style = f"border-left: 4px solid {colour}; padding: 0.3em 0.8em"
+        style = f"border-left: 4px solid {COLOURS[self.correct]}; padding: 0.3em 0.8em"
         return (
             f'<div class="tex2jax_ignore mathjax_ignore" style="{style}">{escape(repr(self))}</div>'
         )
-
-
-def _form(value: Any) -> str:
-    if isinstance(value, tuple):
-        return f"a tuple of {len(value)}: " + ", then ".join(map(_form, value))
-    if isinstance(value, np.ndarray) and value.ndim:
-        return f"an array of shape {value.shape}"
-    return "a number" if isinstance(value, int | float | np.number) else f"a {type(value).__name__}"

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .exercise import Prediction, task
+from .exercise import Prediction, different_sizes, task
 
 __all__ = ["expected_count", "layer_intensities", "rank_of_layers"]
 
@@ -34,19 +34,24 @@ def expected_count(a: float, b: float, s: float) -> float:
     return 2 * a * s + 3 * b * s**2 / 2
 
 
+def _sources_and_targets(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    L, N, d = different_sizes(rng, 3)
+    return {"X": rng.integers(1, 9, (N, d)), "Y": rng.integers(1, 9, (L, N, d))}
+
+
 @task(
     title="every edge at once",
     question="""At one moment the sources are at `X`, of shape (N, d), and the targets at `Y`, of
     shape (L, N, d). Write `layer_intensities(X, Y)`. It returns an array (L, N, N) whose entry
     `[l, i, j]` is the intensity from source `i` to target `j` in layer `l`.""",
-    inputs=lambda rng: {"X": rng.integers(1, 9, (3, 2)), "Y": rng.integers(1, 9, (2, 3, 2))},
+    inputs=_sources_and_targets,
     mistakes={
         "Each layer is transposed. Sources (X) go down the rows, and targets (Y) across.": (
             lambda X, Y: Y @ X.T
         ),
         "The layer should be the first axis.": lambda X, Y: np.einsum("id,ljd->ilj", X, Y),
-        "That pairs each node with itself only. Every i needs every j.": lambda X, Y: (X * Y).sum(
-            -1
+        "That pairs each node with itself only. Every i needs every j.": (
+            lambda X, Y: (X * Y).sum(axis=-1)
         ),
     },
     hints=["One layer is one matrix product.", "Layer `l` is `X @ Y[l].T`. Stack the layers."],

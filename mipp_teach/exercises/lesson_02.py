@@ -1,8 +1,10 @@
 """Exercises on the histogram estimator."""
 
+from typing import Any
+
 import numpy as np
 
-from .exercise import Prediction, task
+from .exercise import Prediction, different_sizes, task
 
 __all__ = ["best_bins", "estimate_intensity", "twice_the_bins", "unfold"]
 
@@ -11,15 +13,20 @@ def _counts(times: np.ndarray, M: int) -> np.ndarray:
     return np.histogram(times, M, range=(0, 1))[0]
 
 
+def _times_and_bins(rng: np.random.Generator) -> dict[str, Any]:
+    # The events may stop early, and leave the last bins empty. Each time ends in half a hundredth,
+    # which is on no boundary for these M.
+    hundredths = rng.integers(rng.choice([60, 100]), size=rng.integers(11, 17))
+    times = np.sort(hundredths / 100 + 0.005).round(3)
+    return {"times": times, "M": int(rng.choice([3, 4, 5, 6, 7, 10]))}
+
+
 @task(
     title="the estimator",
     question="""One edge has events at `times`, all between 0 and 1. Write
     `estimate_intensity(times, M)`, which returns the histogram estimate of its intensity in each of
     `M` equal bins. No event falls exactly on the boundary between two bins.""",
-    inputs=lambda rng: {
-        "times": np.sort(rng.integers(70, size=12) / 100 + 0.005).round(3),
-        "M": int(rng.choice([4, 5, 10])),
-    },
+    inputs=_times_and_bins,
     mistakes={
         "Those are the counts. Divide by the width of a bin: that is, multiply by M.": _counts,
         "A bin's width is 1/M, so dividing by it multiplies by M.": lambda t, M: _counts(t, M) / M,
@@ -88,14 +95,21 @@ def blocks(counts: np.ndarray) -> np.ndarray:
     return np.block([list(row) for row in counts])
 
 
+def random_counts(rng: np.random.Generator, M: int, L: int, N: int) -> np.ndarray:
+    return rng.poisson(5, (M, L, N, N))
+
+
 @task(
     title="the double unfolding",
     question=r"""`counts[m, l, i, j]` is the number of events from `i` to `j` in layer `l` during bin
     `m`. Write `unfold(counts)`, which returns $\hat\Lambda$: the histogram estimates as one matrix
     of shape (M N, L N), with bins down and layers across.""",
-    inputs=lambda rng: {"counts": rng.poisson(4, (3, 2, 2, 2))},
+    inputs=lambda rng: {"counts": random_counts(rng, *different_sizes(rng, 3))},
     mistakes={
         "The layout is right, but those are counts. The factor M is missing.": blocks,
+        "The layout is right, but the factor should be M, the number of bins, and not N.": (
+            lambda c: c.shape[2] * blocks(c)
+        ),
         "Each block is transposed. Sources go down the rows, and targets across.": (
             lambda c: len(c) * blocks(c.swapaxes(2, 3))
         ),

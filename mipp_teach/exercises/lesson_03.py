@@ -5,27 +5,34 @@ from typing import Any
 
 import numpy as np
 
-from .exercise import Prediction, close, task
-from .lesson_02 import blocks
+from .exercise import Prediction, different_sizes, task
+from .lesson_02 import blocks, random_counts
+from .results import close
 
 __all__ = ["embed", "place_source", "too_many_dimensions"]
 
 
 def _same_up_to_signs(got: Any, expected: Any) -> bool:
     """A dimension may flip, provided that it flips in X and Y together."""
-    X, Y = map(np.asarray, got)
+    X, Y = got
     signs = np.sign((X * expected[0]).reshape(-1, X.shape[-1]).sum(axis=0))
     return close((X * signs, Y * signs), expected)
 
 
+def _counts_and_dimension(rng: np.random.Generator) -> dict[str, Any]:
+    M, L, N, d = different_sizes(rng, 4)
+    return {"counts": random_counts(rng, M, L, N), "d": d}
+
+
 def _variant(
-    *, scaled: bool = True, powers: Any = (0.5, 0.5), order: str = "down", swap: bool = False
+    *, factor: str = "M", powers: Any = (0.5, 0.5), order: str = "down", swap: bool = False
 ) -> Callable[..., Any]:
-    """DUASE with one thing done wrong."""
+    """DUASE with one thing done wrong. `powers` are those of Σ in X and in Y."""
 
     def attempt(counts: np.ndarray, d: int) -> Any:
         M, L, N, _ = counts.shape
-        matrix = (M if scaled else 1) * blocks(counts.swapaxes(2, 3) if swap else counts)
+        scale = {"M": M, "N": N, "none": 1}[factor]
+        matrix = scale * blocks(counts.swapaxes(2, 3) if swap else counts)
         U, values, Vt = np.linalg.svd(matrix, full_matrices=False)
         ranks = np.arange(len(values))
         keep = {"down": ranks[:d], "up": ranks[:d][::-1], "smallest": ranks[::-1][:d]}[order]
@@ -40,10 +47,13 @@ def _variant(
     question="""Write `embed(counts, d)`, which takes counts of shape (M, L, N, N) and returns the
     DUASE estimates `X, Y`, of shapes (M, N, d) and (L, N, d), strongest dimension first. Use NumPy
     alone. Either sign of a dimension is accepted.""",
-    inputs=lambda rng: {"counts": rng.poisson(6, (3, 2, 3, 3)), "d": 2},
+    inputs=_counts_and_dimension,
     same=_same_up_to_signs,
     mistakes={
-        "You embedded the counts. Multiply them by M first.": _variant(scaled=False),
+        "You embedded the counts. Multiply them by M first.": _variant(factor="none"),
+        "You multiplied the counts by N. The factor is M, the number of bins.": _variant(
+            factor="N"
+        ),
         "You used Σ on both sides, so X Yᵀ has Σ² in it. Each side takes Σ^½.": _variant(
             powers=(1, 1)
         ),
@@ -74,8 +84,10 @@ def embed(counts: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _row_and_targets(rng: np.random.Generator) -> dict[str, Any]:
-    V = np.linalg.qr(rng.normal(size=(5, 2)))[0]
-    return {"row": rng.poisson(9, 5), "Y": V * np.sqrt([25, 4])}
+    d, spare = different_sizes(rng, 2)
+    V = np.linalg.qr(rng.normal(size=(d + spare, d)))[0]
+    values = np.sort(rng.uniform(2, 30, d))[::-1]
+    return {"row": rng.poisson(9, len(V)), "Y": V * np.sqrt(values)}
 
 
 @task(

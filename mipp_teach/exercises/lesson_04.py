@@ -4,9 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from .exercise import Prediction, task
+from .exercise import Prediction, different_sizes, task
 
 __all__ = ["best_rotation", "move_targets", "what_survives"]
+
+
+def _targets_and_frame(rng: np.random.Generator) -> dict[str, Any]:
+    rows, d = different_sizes(rng, 2)
+    # Each diagonal entry outweighs the rest of its row, so W is invertible.
+    W = rng.integers(-2, 3, (d, d)) + np.diag(rng.integers(2 * d + 1, 2 * d + 5, d))
+    return {"Y": rng.integers(1, 9, (rows, d)), "W": W}
 
 
 @task(
@@ -15,10 +22,7 @@ __all__ = ["best_rotation", "move_targets", "what_survives"]
     question="""Positions are the rows of `X` and `Y`. The sources are changed to `X @ W`, for an
     invertible matrix `W`. Derive the new targets that leave every intensity as it was, and write
     them as `move_targets(Y, W)`.""",
-    inputs=lambda rng: {
-        "Y": rng.integers(1, 9, (3, 2)),
-        "W": rng.integers([[4, 1], [-3, 2]], [[8, 4], [0, 6]]),
-    },
+    inputs=_targets_and_frame,
     mistakes={
         "That works only when W is orthogonal. In general W Wᵀ is not the identity.": lambda Y, W: (
             Y @ W
@@ -56,9 +60,11 @@ what_survives = Prediction(
 
 
 def _two_clouds(rng: np.random.Generator) -> dict[str, Any]:
-    truth = rng.integers(-9, 10, (5, 3))
-    turned = truth @ np.linalg.qr(rng.normal(size=(3, 3)))[0] @ np.roll(np.eye(3), 1, axis=0)
-    return {"estimate": (turned + rng.normal(size=(5, 3))).round(1), "truth": truth}
+    d, spare = different_sizes(rng, 2)
+    truth = rng.integers(-9, 10, (d + spare, d))
+    rotation_or_reflection = np.linalg.qr(rng.normal(size=(d, d)))[0] * rng.choice([-1, 1], d)
+    estimate = truth @ rotation_or_reflection + rng.normal(size=truth.shape)
+    return {"estimate": estimate.round(1), "truth": truth}
 
 
 @task(
@@ -73,6 +79,9 @@ def _two_clouds(rng: np.random.Generator) -> dict[str, Any]:
         ),
         "NumPy's svd returns Q already transposed. Do not transpose it again.": (
             lambda e, t: np.linalg.svd(e.T @ t).U @ np.linalg.svd(e.T @ t).Vh.T
+        ),
+        "Those are the three factors P, S and Qᵀ, as a tuple. R is the product of two of them.": (
+            lambda e, t: np.linalg.svd(e.T @ t)
         ),
         "That is the best matrix of any kind. It is not orthogonal.": (
             lambda e, t: np.linalg.lstsq(e, t)[0]

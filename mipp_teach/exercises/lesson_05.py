@@ -1,8 +1,10 @@
 """Exercises on the paper's simulations."""
 
+from typing import Any
+
 import numpy as np
 
-from .exercise import Prediction, task
+from .exercise import Prediction, different_sizes, task
 
 __all__ = ["jump_bias", "merged_groups", "noise_size"]
 
@@ -25,13 +27,18 @@ merged_groups = Prediction(
 )
 
 
+def _mean_and_bins(rng: np.random.Generator) -> dict[str, Any]:
+    M, L, N = different_sizes(rng, 3)
+    return {"mean": rng.integers(1, 30, (M * N, L * N)), "M": M}
+
+
 @task(
     title="the size of the noise",
     question=r"""The largest singular value of a matrix of independent, centred noise is roughly
     $\sqrt{a} + \sqrt{b}$, where $a$ is the largest row sum of the entries' variances and $b$ the
     largest column sum. Write `noise_size(mean, M)`, which gives this for
     $\hat\Lambda - \bar\Lambda$. Here `mean` is $\bar\Lambda$, and there are `M` bins.""",
-    inputs=lambda rng: {"mean": rng.integers(1, 30, (6, 4)), "M": 3},
+    inputs=_mean_and_bins,
     mistakes={
         "The factor M is missing: an entry's variance is M times its mean.": (
             lambda mean, M: mean.sum(0).max() ** 0.5 + mean.sum(1).max() ** 0.5

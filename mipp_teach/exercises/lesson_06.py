@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .exercise import Prediction, task
+from .exercise import Prediction, different_sizes, task
 
 __all__ = ["balance_bins", "more_layers", "worst_row"]
 
@@ -11,7 +11,7 @@ __all__ = ["balance_bins", "more_layers", "worst_row"]
     title="the two-to-infinity norm",
     question=r"""The norm $\|E\|_{2,\infty}$ is the length of the longest row of $E$. Write it as
     `worst_row(E)`, for an array with a row for each node and a column for each dimension.""",
-    inputs=lambda rng: {"E": rng.normal(size=(7, 3))},
+    inputs=lambda rng: {"E": rng.normal(size=different_sizes(rng, 2))},
     mistakes={
         "That is the longest column. Each node is a row.": (
             lambda E: np.linalg.norm(E, axis=0).max()

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .exercise import Prediction, task
+from .exercise import Prediction, different_sizes, task
 
 __all__ = ["signal_or_noise", "sin_theta", "worst_bias"]
 
@@ -29,8 +29,9 @@ signal_or_noise = Prediction(
 
 
 def _two_bases(rng: np.random.Generator) -> dict[str, np.ndarray]:
-    start = rng.normal(size=(9, 2))
-    moved = (start + 0.4 * rng.normal(size=(9, 2))) @ rng.normal(size=(2, 2))
+    d, spare = different_sizes(rng, 2)
+    start = rng.normal(size=(2 * d + spare, d))
+    moved = (start + 0.4 * rng.normal(size=start.shape)) @ rng.normal(size=(d, d))
     return {"U": np.linalg.qr(start)[0], "V": np.linalg.qr(moved)[0]}
 
 

@@ -1,14 +1,22 @@
 """Exercises on the central limit theorem."""
 
+from typing import Any
+
 import numpy as np
 
-from .exercise import Prediction, task
+from .exercise import Prediction, different_sizes, task
 
 __all__ = ["inside_region", "missing_factor", "row_covariance"]
 
 
 def _sandwich(Y: np.ndarray, variances: np.ndarray) -> np.ndarray:
     return np.linalg.pinv(Y) * variances @ np.linalg.pinv(Y).T
+
+
+def _source_and_targets(rng: np.random.Generator) -> dict[str, Any]:
+    L, N, d = different_sizes(rng, 3)
+    x, Y = rng.uniform(1, 5, d), rng.uniform(0.1, 3, (L * N, d))
+    return {"x": x, "Y": Y, "M": int(rng.integers(13, 40))}
 
 
 @task(
@@ -18,11 +26,7 @@ def _sandwich(Y: np.ndarray, variances: np.ndarray) -> np.ndarray:
     y_j$, where the $y_j$ are the rows of $Y$. Each entry is $M$ times a Poisson count. Find the
     covariance of the least-squares estimate $(Y^\top Y)^{-1} Y^\top \text{row}$, and write it as
     `row_covariance(x, Y, M)`.""",
-    inputs=lambda rng: {
-        "x": rng.uniform(1, 5, 2),
-        "Y": rng.uniform(0.1, 3, (12, 2)),
-        "M": int(rng.integers(3, 30)),
-    },
+    inputs=_source_and_targets,
     mistakes={
         "The factor M is missing: an entry has M times the variance of a Poisson of its mean.": (
             lambda x, Y, M: _sandwich(Y, Y @ x)
@@ -30,7 +34,7 @@ def _sandwich(Y: np.ndarray, variances: np.ndarray) -> np.ndarray:
         "One M too many: the count has mean λ/M, so M times it has variance M² λ/M.": (
             lambda x, Y, M: _sandwich(Y, M**2 * Y @ x)
         ),
-        "That is the filling of the sandwich. It needs the inverse of YᵀY on each side.": (
+        "That is the meat of the sandwich. It needs the inverse of YᵀY on each side.": (
             lambda x, Y, M: Y.T * (M * Y @ x) @ Y
         ),
         "That would be right if all the entries had one variance. Each has its own.": (
@@ -52,10 +56,12 @@ def row_covariance(x: np.ndarray, Y: np.ndarray, M: int) -> np.ndarray:
 
 def _scattered(rng: np.random.Generator) -> dict[str, np.ndarray]:
     root = rng.uniform(1, 3) * np.array([[1, 0], [rng.uniform(1, 2), 0.7]])
-    return {"errors": 1.5 * rng.normal(size=(60, 2)) @ root.T, "cov": root @ root.T}
+    # Spread wider than the covariance says, so that many errors lie near the ellipse.
+    errors = 1.5 * rng.normal(size=(rng.integers(40, 70), 2)) @ root.T
+    return {"errors": errors, "cov": root @ root.T}
 
 
-def _distances(errors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+def _squared_distances(errors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     return np.sum(errors @ matrix * errors, axis=1)
 
 
@@ -67,16 +73,15 @@ def _distances(errors: np.ndarray, matrix: np.ndarray) -> np.ndarray:
     inputs=_scattered,
     mistakes={
         "Use the inverse of the covariance: a wide direction should count for less.": (
-            lambda errors, cov: _distances(errors, cov) <= 5.991
+            lambda errors, cov: _squared_distances(errors, cov) <= 5.991
         ),
         "That ignores the correlation. Invert the whole matrix, not only its diagonal.": (
-            lambda errors, cov: _distances(errors, np.diag(1 / np.diag(cov))) <= 5.991
+            lambda errors, cov: _squared_distances(errors, np.diag(1 / np.diag(cov))) <= 5.991
         ),
         "5.991 is for the squared distance, so take no root.": (
-            lambda errors, cov: _distances(errors, np.linalg.inv(cov)) <= 5.991**2
+            lambda errors, cov: _squared_distances(errors, np.linalg.inv(cov)) <= 5.991**2
         ),
     },
-    same=np.array_equal,
     hints=["`errors @ np.linalg.inv(cov)` does the first product for all the rows at once."],
     working="""Multiply each row by the inverse, and take its dot product with the row itself. The
     number 5.991 is the 95% point of the chi-squared law on two degrees of freedom.""",

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .exercise import Prediction, task
+from .exercise import Prediction, different_sizes, task
 
 __all__ = ["thinned_covariance", "timetable_layers", "unit_trajectories"]
 
@@ -14,9 +14,9 @@ __all__ = ["thinned_covariance", "timetable_layers", "unit_trajectories"]
     events is held out with probability $p$, independently. Derive the covariance between the
     number held out and the number kept. Write it as `thinned_covariance(mean, variance, p)`.""",
     inputs=lambda rng: {
-        "mean": round(rng.uniform(2, 9), 1),
-        "variance": round(rng.uniform(10, 20), 1),
-        "p": round(rng.uniform(0.1, 0.4), 2),
+        "mean": round(rng.uniform(2, 20), 1),
+        "variance": round(rng.uniform(1, 20), 2),
+        "p": round(rng.uniform(0.1, 0.9), 2),
     },
     mistakes={
         "That holds for a Poisson count only.": lambda mean, variance, p: 0.0,
@@ -41,15 +41,19 @@ def thinned_covariance(mean: float, variance: float, p: float) -> float:
     return p * (1 - p) * (variance - mean)
 
 
+def _unit_rows(rows: np.ndarray) -> np.ndarray:
+    return rows / np.linalg.norm(rows, axis=1, keepdims=True)
+
+
 @task(
     title="take out the size",
     question="""`X` has shape `(M, N, d)`. Write `unit_trajectories(X)`, which returns an array of
     shape `(N, M * d)`. Row `i` holds node `i`'s positions, bin after bin, and is scaled as a whole
     to length one. Two nodes that differ only in how busy they are then get the same row.""",
-    inputs=lambda rng: {"X": rng.uniform(0.5, 3, (4, 6, 2))},
+    inputs=lambda rng: {"X": rng.uniform(0.5, 3, different_sizes(rng, 3))},
     mistakes={
         "Reshaping alone mixes up the nodes. Bring the node axis to the front first.": lambda X: (
-            X.reshape(6, -1) / np.linalg.norm(X.reshape(6, -1), axis=1, keepdims=True)
+            _unit_rows(X.reshape(X.shape[1], -1))
         ),
         "Scaling each bin alone also removes the rise and fall over time.": lambda X: np.hstack(
             X / np.linalg.norm(X, axis=2, keepdims=True)

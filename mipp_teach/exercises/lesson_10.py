@@ -26,20 +26,22 @@ dates_into_bins = Prediction(
 )
 
 
+def _counts_and_edges(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    lengths = rng.permutation([23, 25] + [24] * rng.integers(2, 7))
+    start = 24 * rng.integers(5)
+    return {"counts": rng.poisson(500, len(lengths)), "edges": np.cumsum([start, *lengths])}
+
+
 @task(
     title="bins of unequal length",
-    kind="code",
     question="""When the clocks change, a calendar day has 23 or 25 hours. Given the `counts` in
     $M$ bins and their $M + 1$ `edges`, in hours, write `rate_per_hour(counts, edges)`: the
     estimated rate in each bin, in events an hour.""",
-    inputs=lambda rng: {
-        "counts": rng.poisson(500, 6),
-        "edges": np.cumsum([0, *rng.permutation([23, 24, 24, 24, 24, 25])]),
-    },
+    inputs=_counts_and_edges,
     mistakes={
         "That takes every bin to have the same length.": lambda counts, edges: counts / 24,
         "That is in events per window, the unit of the paper. Here we want events an hour.": (
-            lambda counts, edges: counts / np.diff(edges) * edges[-1]
+            lambda counts, edges: counts / np.diff(edges) * np.ptp(edges)
         ),
     },
     hints=["A rate is a count divided by a length of time.", "`np.diff` gives the bins' lengths."],

@@ -2,9 +2,18 @@
 
 import numpy as np
 
-from .exercise import Prediction, task
+from .exercise import Prediction, different_sizes, task
 
 __all__ = ["best_factor", "echoes", "weighted_position"]
+
+
+def _regression(rng: np.random.Generator) -> dict[str, np.ndarray]:
+    L, N, d = different_sizes(rng, 3)
+    return {
+        "row": rng.integers(0, 30, L * N).astype(float),
+        "Y": rng.uniform(0.5, 4, (L * N, d)).round(1),
+        "variance": rng.uniform(1, 9, L * N).round(1),
+    }
 
 
 @task(
@@ -14,11 +23,7 @@ __all__ = ["best_factor", "echoes", "weighted_position"]
     `weighted_position(row, Y, variance)`, which returns the $x$ that minimises
     $\sum_k (\text{row}_k - x^\top Y_k)^2 / \text{variance}_k$. Assume nothing of `Y` but full
     rank.""",
-    inputs=lambda rng: {
-        "row": rng.integers(0, 30, 5).astype(float),
-        "Y": rng.uniform(0.5, 4, (5, 2)).round(1),
-        "variance": rng.uniform(1, 9, 5).round(1),
-    },
+    inputs=_regression,
     mistakes={
         "That is ordinary least squares, which trusts every entry alike.": (
             lambda row, Y, variance: np.linalg.lstsq(Y, row)[0]
@@ -48,7 +53,7 @@ def weighted_position(row: np.ndarray, Y: np.ndarray, variance: np.ndarray) -> n
     question=r"""We see $z = \theta + \varepsilon$, where $\theta$ and $\varepsilon$ are independent,
     with mean 0 and variances `signal` and `noise`. Find the factor $c$ that minimises the mean
     squared error of $cz$ as an estimate of $\theta$. Write it as `best_factor(signal, noise)`.""",
-    inputs=lambda rng: {"signal": int(rng.integers(4, 30)), "noise": int(rng.integers(1, 4))},
+    inputs=lambda rng: {"signal": int(rng.integers(2, 30)), "noise": round(rng.uniform(1, 30), 1)},
     mistakes={
         "That is the share to remove. We want the share to keep.": (
             lambda signal, noise: noise / (signal + noise)
