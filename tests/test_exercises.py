@@ -6,9 +6,11 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import partial
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
+from going_back import NATURAL_NAMES
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
@@ -16,6 +18,7 @@ from mutants import mutants
 from scipy import sparse
 
 import mipp_teach as mt
+from mipp_teach.classroom import coursework
 from mipp_teach.exercises import Prediction, Task
 
 # Changes that leave a solution right, each with its reason.
@@ -221,3 +224,25 @@ def test_the_word_check_can_be_changed_to_hint_or_solution(exercise):
         assert exercise.hint(attempt) == exercise.hint()
         assert exercise.solution(attempt) == exercise.solution()
     assert exercise.hints[-1] in exercise.hint(len(exercise.hints)).text
+
+
+def test_going_back_on_a_sheet_gives_each_question_its_own_data(tmp_path):
+    cells = nbformat.read(coursework.write("sheet", "ab123", None, tmp_path), 4).cells
+    names, first = {}, {}
+    for source in (cell.source for cell in cells if cell.cell_type == "code"):
+        exec(source, names)
+        if attempt := re.match(r"def (\w+)", source):
+            exec(getattr(mt.exercises, attempt[1]).source(), names)
+            call = source.splitlines()[-1]
+            first[call] = eval(call, names)
+    names |= dict.fromkeys(NATURAL_NAMES)
+    assert first
+    np.testing.assert_equal({call: eval(call, names) for call in first}, first)
+
+
+@every(Task)
+def test_every_students_data_gives_a_finite_answer(exercise):
+    for seed in range(100):
+        result = exercise.answer(**exercise.inputs(np.random.default_rng(seed)))
+        parts = result if isinstance(result, tuple) else [result]
+        assert all(np.isfinite(part).all() for part in parts)

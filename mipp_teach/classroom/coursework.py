@@ -8,6 +8,7 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
+from textwrap import indent
 from typing import Any
 
 import nbformat
@@ -71,9 +72,11 @@ def _cells(student: str, lessons: list[int] | None, answers: bool) -> Iterator[A
 
 
 def _task_cells(task: Task, data: dict[str, Any], answers: bool) -> Iterator[Any]:
-    given = "\n".join(f"{name} = {_literal(value)}" for name, value in data.items())
-    call = f"{task.answer.__name__}({', '.join(data)})"
-    yield new_code_cell(f"# Your data\n{given}")
+    # The data has a name of its own, so that no other question, and no attempt, can change it.
+    variable = f"{task.answer.__name__}_data"
+    given = "".join(f"{name}={_literal(value)},\n" for name, value in data.items())
+    call = f"{task.answer.__name__}(**{variable})"
+    yield new_code_cell(f"# Your data\n{variable} = dict(\n{indent(given, '    ')})")
     if answers:
         with np.printoptions(precision=4, suppress=True, legacy="1.25"):
             result = f"For this data, `{call}` gives:\n\n```\n{task.answer(*data.values())!r}\n```"
