@@ -80,6 +80,14 @@ def test_error_bars_hold(name):
     assert abs(inside.mean() - 0.95) < max(0.03, 3 * np.sqrt(0.95 * 0.05 / inside.size))
 
 
+@pytest.mark.parametrize("excitation, delay", [(0.5, 0.002), (0.8, 0.02), (0.8, 0.05)])
+def test_regions_for_Y_hold_when_bursts_outlast_many_bins(excitation, delay):
+    model = curves(100, rng=1)
+    events = mt.self_exciting.sample_events(model, excitation=excitation, delay=delay, rng=0)
+    fit = mt.pooled_duase(mt.histogram(events, 120), 2)
+    assert 0.9 <= mt.theory.covered(mt.theory.studentised_residuals(fit, model, "Y")) <= 0.99
+
+
 def test_error_bars_widen_for_counts_that_come_in_threes():
     model, fit = fitted("waves")
     tripled = mt.pooled_duase(replace(fit.histogram, counts=3 * fit.histogram.counts), 2)

@@ -91,7 +91,7 @@ def row_blocks(counts: Counts, label: str = "Reading the counts") -> Iterator[Bl
         return
     counts = counts.tocsr()
     work = counts.indptr + np.arange(height + 1)  # the cells and the rows so far
-    cuts = work.searchsorted(np.arange(0, work[-1], max(CACHE // 4, width)))
+    cuts = work.searchsorted(np.arange(0, work[-1], max(CACHE // 2, width)))
     for top, bottom in progress(list(pairwise(np.union1d(cuts, height).tolist())), label):
         starts = counts.indptr[top : bottom + 1]
         cells = slice(starts[0], starts[-1])
@@ -126,14 +126,18 @@ def squared_residuals(
 ) -> list[np.ndarray]:
     """The squares of diag(scale) @ counts − X Yᵀ, summed along each row and down each column.
 
-    With μ = x · y, (n − μ)² = n (n − 2 μ) + μ². The first term needs only the filled cells, and
-    the second only the small matrices XᵀX and YᵀY.
+    With μ = x · y, (n − μ)² = n² − 2 n μ + μ². The first two terms need only the filled cells, and
+    the last only the small matrices XᵀX and YᵀY.
     """
-    rows = np.einsum("ik,ik->i", X @ (Y.T @ Y), X)
-    columns = np.einsum("jk,jk->j", Y @ (X.T @ X), Y)
+    rows, columns = np.zeros(len(X)), np.zeros(len(Y))
+    along, down = X @ (Y.T @ Y), Y @ (X.T @ X)
     for block in row_blocks(counts):
         n = block.counts if scale is None else block.counts * block.by_row(scale)
-        terms = block.matrix(n * (n - 2 * block.products(X, Y)))
-        rows[block.rows] += terms @ np.ones(len(Y))
-        columns += np.ones(terms.shape[0]) @ terms
+        matrix, squares = block.matrix(n), block.matrix(n**2)
+        along[block.rows] -= 2 * (matrix @ Y)
+        down -= 2 * (matrix.T @ X[block.rows])
+        rows[block.rows] = squares @ np.ones(len(Y))
+        columns += squares.T @ np.ones(squares.shape[0])
+    rows += np.einsum("ik,ik->i", along, X)
+    columns += np.einsum("jk,jk->j", down, Y)
     return [np.maximum(rows, 0), np.maximum(columns, 0)]  # an exact fit can round to below zero

@@ -1,7 +1,8 @@
 """Error bars for pooled DUASE: a posterior covariance for X, and a sandwich for Y."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -25,8 +26,8 @@ class PooledErrorBars:
         add to X if the counts were Poisson.
     X, row_weight, inverse : arrays (M N, d), (M N,) and (d, d)
         An event in row r adds `row_weight[r] * X[r] @ inverse` to its target's Y: its influence.
-    dispersion : float
-        The variance of an edge's total, over their Poisson variance.
+    in_a_bin, in_the_long_run : float, and a function that gives one
+        The dispersion of an edge's count in one bin, and over the whole window.
     clear : int
         How many dimensions stand clear of the noise.
     """
@@ -38,8 +39,13 @@ class PooledErrorBars:
     X: np.ndarray
     row_weight: np.ndarray
     inverse: np.ndarray
-    dispersion: float
+    in_a_bin: float
+    in_the_long_run: Callable[[], float]
     clear: int
+
+    @cached_property
+    def dispersion(self) -> float:
+        return max(self.in_a_bin, self.in_the_long_run())
 
     @property
     def refusal(self) -> Refusal | None:

@@ -45,14 +45,14 @@ def dispersion(hist: Histogram, Y: np.ndarray, weight: np.ndarray) -> float:
 def long_run_dispersion(hist: Histogram, Y: np.ndarray, weight: np.ndarray) -> float:
     """The same for an edge's total over the whole window, which bursts that outlast a bin raise.
 
-    Between neighbouring bins of length T, the index is about F − 3c / (2 T), and over the whole
-    window it is F − c. So we extrapolate to T = 1 from halves and quarters of the window.
+    We measure it in quarters of the window and in halves, and take it to grow by the same factor
+    once more. That errs on the wide side, as its growth slows once the bins outlast the bursts.
     """
-    halves, quarters = (hist.merged(-(-hist.M // parts)) for parts in (2, 4))
-    (half, error), (quarter, _) = (
-        _index(merged, Y, weight, lag=1) for merged in (halves, quarters)
-    )
-    return float(np.fmax(half + 2 / 3 * max(half - quarter - 2 * error, 0) - 2 * error, 1))
+    in_halves, in_quarters = (hist.merged(-(-hist.M // parts)) for parts in (2, 4))
+    half, error = _index(in_halves, Y, weight, lag=1)
+    quarter, _ = _index(in_quarters, Y, weight, lag=1)
+    half -= 2 * error
+    return float(np.fmax(half * max(half / max(quarter, 1), 1), 1))
 
 
 def _index(

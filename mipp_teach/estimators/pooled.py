@@ -101,7 +101,7 @@ def _refine(
     cov_mean = weighted.poisson_covariance(partial(blocks.times, whole.counts), H, received.sum())
     # Events that come in clusters vary more than Poisson ones, and more so in longer bins.
     in_a_bin = weighted.dispersion(hist, Y, weight)
-    in_the_long_run = weighted.long_run_dispersion(coarse, Y, weight)
+    in_the_long_run = partial(weighted.long_run_dispersion, coarse, Y, weight)
 
     # A dimension that is lost in the noise would only move with the noise, so it stays put.
     moving = max(clear, 1)
@@ -125,7 +125,8 @@ def _refine(
         X=X,
         row_weight=row_weight,
         inverse=to_Y.T @ inverse @ to_Y,
-        dispersion=max(in_a_bin, in_the_long_run),
+        in_a_bin=in_a_bin,
+        in_the_long_run=in_the_long_run,
         clear=clear,
     )
     X, Y = X.reshape(hist.M, hist.N, d), Y.reshape(hist.L, hist.N, d)

@@ -1,10 +1,12 @@
 """The index of dispersion: the variance of counts over their mean. It is 1 for Poisson counts."""
 
+from typing import Any
+
 import numpy as np
 from scipy import sparse
 
-from ..blocks import slices, squared_residuals
-from ..storage import Counts
+from ..blocks import row_blocks, slices, squared_residuals
+from ..storage import Counts, total
 
 
 def index_of_dispersion(
@@ -41,24 +43,27 @@ def index_of_dispersion(
     Q = np.linalg.qr(Y.reshape(width, -1) * root)[0]
 
     # Counted from the events and not from the storage, so that the sample is the same in both.
-    cells_in_a_row = min(width, 1 + int(counts.sum()) // height)
+    cells_in_a_row = min(width, 1 + total(counts) // height)
     early = np.arange(max(height - lag * N, 0))
     if len(early) * cells_in_a_row > most_cells:
         size = 1 + int(most_cells) // cells_in_a_row
         early = np.sort(np.random.default_rng(0).choice(early, size, replace=False))
 
     found, variances, squared_variances = np.zeros((3, width))
-    for some in slices(len(early), cells_in_a_row):
-        rows = early[some]
-        before, after = counts[rows], counts[rows + lag * N]
+    for some in slices(len(early), -(-cells_in_a_row // 2)):
+        rows = np.column_stack([early[some], early[some] + lag * N])
         # A difference of intensities, scaled so that for equal bins it is (after − before) / √2.
-        lengths = np.array([shares[rows // N], shares[rows // N + lag]])
-        on_after, on_before = map(sparse.diags_array, lengths / np.hypot(*lengths))
-        change = on_after @ after - on_before @ before
-        variance = on_after**2 @ after + on_before**2 @ before
+        before, after = shares[rows.T // N]
+        factors = (np.array([-after, before]) / np.hypot(before, after)).T.ravel()
+        parts: Any = factors, np.arange(rows.size), np.arange(0, rows.size + 1, 2)
+        both = counts[rows.ravel()]
+        change = sparse.csr_array(parts) @ both
         found += weight * squared_residuals(change, change @ (Q * root), Q / root)[1]
-        variances += weight * variance.sum(axis=0)
-        squared_variances += weight**2 * (variance * variance).sum(axis=0)
+        for block in row_blocks(both):
+            variances += weight * (factors[block.rows] ** 2 @ block.matrix())
+            squared_variances += weight**2 * (
+                factors[block.rows] ** 2 @ block.matrix(block.counts**2)
+            )
 
     # The projection H = Q Qᵀ leaves entry j with the variance v_j (1 − 2 H_jj) + Σ_k H_jk² v_k.
     v = variances[:, None]
