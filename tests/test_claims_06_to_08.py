@@ -163,7 +163,7 @@ def test_near_the_noise_Y_goes_first_because_noisy_columns_are_exaggerated():
 
 def test_the_explorers_of_lesson_8():
     pile = mt.explore.pile_up()
-    for _ in range(7):
+    for _ in range(9):
         pile.button.click()
     assert pile.numbers["replicates"] == 200
     assert min(pile.numbers["corrected"]) >= 0.9 and max(pile.numbers["printed"]) < 0.5

@@ -11,7 +11,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-CAPTION_INCHES = 0.5
+from ..plots.style import COLOURS
+
+CAPTION_INCHES = 0.5  # two lines
+CHARACTERS_PER_INCH = 11.5
+NOTE: dict[str, Any] = {"ha": "right", "va": "top", "size": 10, "color": COLOURS[5], "zorder": 9}
 
 
 class Canvas:
@@ -25,7 +29,7 @@ class Canvas:
         self.figure.set_layout_engine("constrained", rect=self._plot_area())
         self.axes = setup(self.figure)
         self.fixed = set(self._artists())
-        self.frame: list[Any] | None = None
+        self.painted_for: list[Any] | None = None  # the axes' state when they were last painted
 
     def clear(self) -> None:
         for artist in self._data():
@@ -38,16 +42,17 @@ class Canvas:
 
     def picture(self, caption: str) -> bytes:
         """The axes, the data and a caption, as a PNG."""
+        self._count_hidden_points()
         data = self._data()
-        if self.frame is None:  # lay out once, so that nothing shifts while a slider moves
+        if self.painted_for is None:  # lay out once, so that nothing shifts while a slider moves
             for _ in range(3):  # axes of fixed aspect take a few passes to settle
                 self.figure.draw_without_rendering()
             self.figure.set_layout_engine("none")
-        if (frame := self._frame()) != self.frame:
+        if (state := self._axes_state()) != self.painted_for:
             for artist in data:
                 artist.set_visible(False)
             self.agg.draw()
-            self.background, self.frame = self.agg.copy_from_bbox(self.figure.bbox), frame
+            self.background, self.painted_for = self.agg.copy_from_bbox(self.figure.bbox), state
             for artist in data:
                 artist.set_visible(True)
         self.agg.restore_region(self.background)
@@ -60,8 +65,18 @@ class Canvas:
         np.asarray(self.agg.get_renderer().buffer_rgba())[:] = 255
         return self._png(sentence, height=0.5)
 
+    def _count_hidden_points(self) -> None:
+        """Limits hold still while a slider moves, so each panel says how many points they hide."""
+        for ax in self.figure.axes:
+            (left, right), (bottom, top) = ax.get_xbound(), ax.get_ybound()
+            dots = [line for line in ax.lines if line.get_linestyle() == "None"]
+            x, y = np.vstack([np.empty((0, 2)), *(line.get_xydata() for line in dots)]).T
+            if hidden := np.count_nonzero((x < left) | (x > right) | (y < bottom) | (y > top)):
+                note = f"{hidden:,} off the chart"
+                ax.text(0.98, 0.98, note, transform=ax.transAxes, **NOTE)
+
     def _png(self, words: str, height: float) -> bytes:
-        lines = textwrap.fill(words, int(11.5 * self.figure.get_figwidth()))
+        lines = textwrap.fill(words, int(CHARACTERS_PER_INCH * self.figure.get_figwidth()))
         text = self.figure.text(0.5, height, lines, ha="center", va="center", parse_math=False)
         self.figure.draw_artist(text)
         text.remove()
@@ -71,6 +86,7 @@ class Canvas:
         return file.getvalue()
 
     def _plot_area(self) -> tuple[float, float, float, float]:
+        """The left, bottom, width and height of what lies above the caption, from 0 to 1."""
         caption = CAPTION_INCHES / self.figure.get_figheight()
         return 0.005, caption, 0.985, 0.985 - caption
 
@@ -86,13 +102,13 @@ class Canvas:
     def _data(self) -> list[Artist]:
         return [artist for artist in self._artists() if artist not in self.fixed]
 
-    def _frame(self) -> list[Any]:
+    def _axes_state(self) -> list[Any]:
         """All that the painted background depends on."""
-        frame: list[Any] = [self.figure.get_suptitle()]
+        state: list[Any] = [self.figure.get_suptitle()]
         for ax in self.figure.axes:
-            frame += [ax.get_xlim(), ax.get_ylim(), ax.get_title(), ax.axison, ax.get_aspect()]
+            state += [ax.get_xlim(), ax.get_ylim(), ax.get_title(), ax.axison, ax.get_aspect()]
             for axis in ax.xaxis, ax.yaxis:
                 ticks = axis.get_majorticklocs()
-                frame += [axis.get_label_text(), axis.get_scale(), list(ticks)]
-                frame += axis.get_major_formatter().format_ticks(list(ticks))
-        return frame
+                state += [axis.get_label_text(), axis.get_scale(), list(ticks)]
+                state += axis.get_major_formatter().format_ticks(list(ticks))
+        return state

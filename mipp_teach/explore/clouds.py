@@ -27,10 +27,10 @@ def simulated(N: int, M: int, L: int, d: int, seed: int) -> tuple[Model, Histogr
     return model, model.sample_histogram(M, rng=seed)
 
 
-def cloud_keys() -> list[Any]:
+def cloud_keys(dot: str = "one node's estimate, coloured by group") -> list[Any]:
     """The legend for what `draw_cloud` draws."""
     return [
-        key("one node's estimate, coloured by group", marker="o", color=GREY, ms=4),
+        key(dot, marker="o", color=GREY, ms=4),
         key("group mean", color="white", **MEAN),
         key("truth", **TRUE),
     ]

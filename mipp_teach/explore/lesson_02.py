@@ -37,6 +37,7 @@ def bias_and_variance() -> Explorer:
         right.loglog(all_M, squared_bias, color=COLOURS[5], ls="--", label="bias²")
         right.plot([], color=COLOURS[2], ls="-.", label="variance")
         right.plot([], color=TRUTH, label="sum")
+        right.plot([], "o", color=COLOURS[0], label="your M")
         right.set(xlim=(0.9, 66), ylim=(2e-4, 8), xlabel="bins M", title="Where is the sum least?")
         right.set_xticks([1, 3, 10, 30, 60], ["1", "3", "10", "30", "60"])
         right.set_ylabel("mean squared error ÷ rate²")

@@ -10,6 +10,7 @@ from .. import embedding
 from .._numerics.svd import product_svd
 from ..plots.data import draw_scree
 from ..plots.embeddings import draw_cloud
+from ..plots.style import COLOURS, GREY, key
 from .clouds import hold_still, label_clouds, simulated
 from .controls import slider
 from .explorer import Caption, Explorer
@@ -34,6 +35,11 @@ def duase() -> Explorer:
         scree.set(title="Scree plot", xlabel="rank k", ylabel="singular value ÷ largest")
         scree.set_yticks([0.01, 0.1, 1], ["0.01", "0.1", "1"])
         label_clouds(left, right)
+        keys = [
+            key("kept", color=COLOURS[0], marker="o"),
+            key("left out", color=GREY, marker="o", mfc="white"),
+        ]
+        scree.legend(handles=keys, loc="lower left", handletextpad=0, borderaxespad=0)
         return scree, left, right
 
     def draw(axes: Any, seed: int, N: int, M: int, L: int, true_d: int, d: int) -> Caption:

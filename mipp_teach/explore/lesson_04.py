@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..plots.style import group_style
+from ..plots.style import GREY, group_style, key, legend_above
 from .controls import dial, slider
 from .explorer import Caption, Explorer
 
@@ -28,6 +28,8 @@ def frames() -> Explorer:
         table.set(xlim=(-0.5, 2.5), ylim=(2.5, -0.5), aspect="equal")
         table.set_xticks(range(3), list(TARGETS))
         table.set_yticks(range(3), list(SOURCES))
+        before = key("in the original frame", color=GREY, marker="o", mfc="none")
+        legend_above(figure, [before, key("in this frame", color=GREY, marker="o", ls="-", lw=1)])
         return left, right, table
 
     def draw(axes: Any, seed: int, stretch: float, shear: float, turn: int) -> Caption:
@@ -66,5 +68,5 @@ def frames() -> Explorer:
         },
         setup=setup,
         draw=draw,
-        size=(10, 3.8),
+        size=(10, 4.1),
     )

@@ -11,7 +11,7 @@ from ..plots.embeddings import draw_cloud
 from ..plots.studies import SIZE_NAMES, log_axes
 from ..plots.style import COLOURS, TRUTH, group_style, key, legend_above
 from ..theory import accuracy
-from .clouds import blocks
+from .clouds import blocks, cloud_keys
 from .controls import slider
 from .explorer import Caption, Explorer
 
@@ -23,6 +23,7 @@ SIZES = {
     "L": [1, 2, 3, 4, 6],
 }
 ERRORS = {"variance_rms": "X against its bin averages", "Y_rms": "Y"}
+HERE: dict[str, Any] = {"marker": "o", "ms": 15, "mfc": "none", "mec": "black"}
 
 
 @lru_cache(maxsize=1024)
@@ -41,7 +42,11 @@ def rates() -> Explorer:
             ax.set(xlim=(values[0] / 1.15, values[-1] * 1.15), xlabel=SIZE_NAMES[name])
         axes[0].set(ylim=(0.03, 6), ylabel="root-mean-square error")
         keys = [key(label, **group_style(k)) for k, label in enumerate(ERRORS.values())]
-        legend_above(figure, [*keys, key("predicted by least squares", color=TRUTH, ls="-", lw=1)])
+        keys += [
+            key("this setting", marker="o", ms=10, color="white", mec="black"),
+            key("predicted by least squares", color=TRUTH, ls="-", lw=1),
+        ]
+        legend_above(figure, keys)
         return axes
 
     def draw(axes: Any, seed: int, N: int, M: int, L: int, d: int) -> Caption:
@@ -57,8 +62,7 @@ def rates() -> Explorer:
                 ax.plot(values, [_predicted(*sizes)[error] for sizes in line], color=TRUTH, lw=1)
                 heights = [visited[setting][error] for setting in seen]
                 ax.plot([s[axis] for s in seen], heights, ls="", ms=5, **group_style(k))
-                style = group_style(k) | ({"marker": "^"} if now[error] > 5 else {})  # off the top
-                ax.plot(here[axis], min(now[error], 5), ms=10, mec="black", **style)
+                ax.plot(here[axis], now[error], ls="", ms=10, mec="black", **group_style(k))
         error_X, error_Y = (now[error] for error in ERRORS)
         predicted_X, predicted_Y = (_predicted(*here)[error] for error in ERRORS)
         ratio = theory.signal_ratio(model, M)
@@ -112,7 +116,7 @@ def recovery_map() -> Explorer:
         right.set(xlim=(-25, 75), ylim=(-25, 75), xlabel="dimension 1", ylabel="dimension 2")
         right.set_title("X at this setting, aligned")
         keys = [key("found: over half is signal", **marks[True]), key("lost", **marks[False])]
-        legend_above(figure, [*keys, key("truth", marker="x", color=TRUTH)])
+        legend_above(figure, [*keys, key("this setting", **HERE), *cloud_keys("estimate")])
         return left, right
 
     def draw(axes: Any, seed: int, N: int, M: int) -> Caption:
@@ -123,7 +127,7 @@ def recovery_map() -> Explorer:
         tried[N, M] = share > 0.5
         for setting, found in tried.items():
             axes[0].plot(*setting, **marks[found])
-        axes[0].plot(N, M, "o", ms=16, mfc="none", mec="black")
+        axes[0].plot(N, M, **HERE)
         draw_cloud(axes[1], alignment.align(fit, model).X, truth, model.groups)
         ratio = theory.signal_ratio(model, M)
         text = f"Signal ratio {ratio:.2f}. The second fitted dimension is {share:.0%} signal."

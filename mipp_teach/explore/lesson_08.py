@@ -1,6 +1,6 @@
 """Lesson 8: do the regions hold the truth as often as they promise?"""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -17,28 +17,44 @@ from .explorer import Caption, Explorer
 
 __all__ = ["coverage", "pile_up"]
 
-BATCH = 25
+BATCH = 20  # replicates for each press: as many as can be fitted in about a tenth of a second
+NODES, SIZES, BINS = range(20), range(40, 101, 10), range(2, 11)  # the sliders of `pile_up`
 LEVELS = np.r_[0.02, np.arange(1, 20) / 20, 0.99]
 
 
-@lru_cache(maxsize=8)
+@cache
 def _curves(N: int) -> Model:
+    """A larger N keeps the earlier nodes as they were."""
     return models.random_curves(N, L=2, d=2, rng=0)
 
 
+@cache
+def _covariances(N: int, M: int, form: str) -> np.ndarray:
+    """Theorem 2's covariances of X in bin 0 and of Y in layer 0: (2, nodes, 2, 2)."""
+    return np.array([cov[0, NODES] for cov in theory.clt_covariances(_curves(N), M, form=form)])
+
+
+@lru_cache(maxsize=1024)
 def _batch(N: int, M: int, seed: int) -> np.ndarray:
-    """The errors of X in bin 0 and of Y in layer 0, over fresh fits: (BATCH, 2, N, 2)."""
+    """The errors of X in bin 0 and of Y in layer 0, over fresh fits: (BATCH, 2, nodes, 2)."""
     model, errors = _curves(N), []
     truth = model.bin_averages(M)[0], model.Y[0]
     for stream in np.random.default_rng(seed).spawn(BATCH):
         fit = alignment.align(embedding.duase(model.sample_histogram(M, rng=stream), 2), model)
         errors.append([fit.X[0] - truth[0], fit.Y[0] - truth[1]])
-    return np.array(errors)
+    return np.array(errors)[:, :, NODES]
+
+
+@cache
+def _reach(node: int) -> np.ndarray:
+    """Four standard deviations of a node's X and Y, at the M where they are widest: (2,)."""
+    variances = [_covariances(SIZES[0], M, "corrected")[:, node].diagonal(0, 1, 2) for M in BINS]
+    return 4 * np.sqrt(np.max(variances, axis=(0, 2)))
 
 
 def pile_up() -> Explorer:
     """Simulate the whole network again and again, and follow the error of one node."""
-    piles: dict[tuple[int, int], dict[int, np.ndarray]] = {}
+    pressed_at: dict[int, tuple[int, int]] = {}  # the N and M at which each seed was first drawn
 
     def setup(figure: Figure) -> Any:
         axes = figure.subplots(1, 2)
@@ -52,28 +68,27 @@ def pile_up() -> Explorer:
         return axes
 
     def draw(axes: Any, seed: int, node: int, N: int, M: int) -> Caption:
-        pile = piles.setdefault((N, M), {})
-        if seed not in pile:
-            pile[seed] = _batch(N, M, seed)
-        errors = np.concatenate(list(pile.values()))[:, :, node]
-        # Each node has its own scale, which holds still as N and M change.
-        for ax, usual in zip(axes, theory.clt_covariances(_curves(50), 6), strict=True):
-            reach = 4 * np.sqrt(usual[0, node].diagonal().max())
+        pressed_at.setdefault(seed, (N, M))
+        seeds = {0} | {press for press, sizes in pressed_at.items() if sizes == (N, M)}
+        errors = np.concatenate([_batch(N, M, press) for press in seeds])[:, :, node]
+        # Each node has its own scale, which holds still unless a point would fall outside it.
+        reaches = np.maximum(_reach(node), 1.05 * np.abs(errors).max(axis=(0, 2)))
+        for ax, reach in zip(axes, reaches, strict=True):
             ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
-        counts = {}
+        held = {}
         for form, look in (
             ("corrected", {"color": TRUTH}),
             ("printed", {"color": COLOURS[5], "ls": "--"}),
         ):
-            cov = np.array([c[0, node] for c in theory.clt_covariances(_curves(N), M, form=form)])
+            cov = _covariances(N, M, form)[:, node]
             lengths = np.linalg.norm(theory.studentise(errors, cov), axis=-1)
-            counts[form] = lengths <= theory.region_radius(2)
+            held[form] = lengths <= theory.region_radius(2)
             for ax, outline in zip(axes, ellipse_outline(np.zeros(2), cov), strict=True):
                 ax.plot(*outline.T, zorder=3, **look)
-        for k, (ax, inside) in enumerate(zip(axes, counts["corrected"].T, strict=True)):
+        for k, (ax, inside) in enumerate(zip(axes, held["corrected"].T, strict=True)):
             ax.plot(*errors[inside, k].T, ls="", ms=4, alpha=0.7, mew=0, **group_style(0))
             ax.plot(*errors[~inside, k].T, ls="", ms=4, **group_style(1))
-        right, printed = (inside.mean(axis=0) for inside in counts.values())
+        right, printed = (inside.mean(axis=0) for inside in held.values())
         return Caption(
             f"Of {len(errors)} replicates, the corrected region holds {right[0]:.0%} for X and "
             f"{right[1]:.0%} for Y. As printed: {printed[0]:.0%} and {printed[1]:.0%}.",
@@ -86,13 +101,14 @@ def pile_up() -> Explorer:
         "one node's errors pile up inside an ellipse",
         alt="One node's errors fill the corrected ellipse, and spill out of the printed one.",
         controls={
-            "node": slider("node", range(20), 1),
-            "N": slider("nodes N", range(40, 101, 10), 50),
-            "M": slider("bins M", range(2, 11), 6),
+            "node": slider("node", NODES, 1),
+            "N": slider("nodes N", SIZES, 50),
+            "M": slider("bins M", BINS, 6),
         },
         setup=setup,
         draw=draw,
         button=f"{BATCH} more replicates",
+        history=pressed_at,
     )
 
 

@@ -23,8 +23,6 @@ def choice(result: Choice, *, ax: Any = None) -> Any:
     name, columns = curve.index.name, 1 if values is None else 2
     ax = new_axes(ax, columns, size=(2.5 + 3.7 * columns, 3.6))
     panels = np.ravel(ax)
-    if len(panels) != columns:
-        raise ValueError(f"ax must hold {columns} axes for a choice of {name}; got {len(panels)}.")
     panel = panels[0]
     panel.plot(curve.index, curve, "o-", color=GREY, mfc="white", ms=5)
     panel.plot(result.best, curve[result.best], "o", color=COLOURS[0], ms=9)

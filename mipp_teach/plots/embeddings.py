@@ -11,23 +11,24 @@ from .._numerics import arguments
 from ..alignment import edges_in_model_time
 from ..embedding import Embedding
 from ..model import Model
+from .names import LONGEST_NAME, listed, short_names
 from .style import (
     COLOURS,
     GREY,
     TRUTH,
-    as_text,
     group_style,
     key,
     legend_beside,
     line_width,
-    listed,
     new_axes,
+    split_by_group,
     time_axis,
 )
 
 __all__ = ["activity", "positions", "trajectories"]
 
 MOST_DOTS, MOST_CROSSES = 30_000, 1_000  # more than this paint a solid blot, and are thinned
+MOST_MARKERS = 40  # along one line, so that they stand apart
 MEAN: dict[str, Any] = {"marker": "^", "ms": 6, "mec": "black", "mew": 0.6, "ls": ""}
 TRUE: dict[str, Any] = {"marker": "x", "ms": 6, "color": TRUTH, "mew": 1.2, "ls": ""}
 
@@ -44,7 +45,8 @@ def trajectories(
 ) -> Axes:
     """X in the plane of two dimensions: a dot for each node in each bin.
 
-    Past 30,000 dots, or 1,000 true positions, crowds are thinned and lone points are kept.
+    A node that never sends has no position as a source, and is left out. Past 30,000 dots, or
+    1,000 true positions, crowds are thinned and lone points are kept.
 
     Parameters
     ----------
@@ -57,17 +59,18 @@ def trajectories(
     groups : array or Series (N,), optional
         Colours the dots and adds each group's mean. By default, the model's groups.
     """
-    ax = new_axes(ax, size=(6.5, 4.5))
     groups = _groups(fit, model, groups)
+    joined = [] if nodes is None else chosen_nodes(fit, nodes)
+    ax = new_axes(ax, size=(6.5, 4.5))
     truth = None
     if model is not None:
         edges = edges_in_model_time(fit, model)
         truth = _plane(model.X((edges[:-1] + edges[1:]) / 2), dims, against=0)
     points = _plane(fit.X, dims, against=0)
-    keys = draw_cloud(ax, points, truth, groups, faint=nodes is not None)
-    for k, node in enumerate([] if nodes is None else listed(nodes)):
-        path = points[:, arguments.position("node", node, fit.nodes)]
-        keys += ax.plot(*path.T, ms=4, lw=1, label=as_text(node), **group_style(k))
+    sources = fit.histogram.sent.any(axis=0)
+    keys = draw_cloud(ax, points, truth, groups, faint=nodes is not None, present=sources)
+    for k, (i, name) in enumerate(joined):
+        keys += ax.plot(*points[:, i].T, ms=4, lw=1, label=name, **group_style(k))
     _name_axes(ax, "X", fit.d, dims, "bin")
     ax.set_title("Where does each source move?")
     if legend and keys:
@@ -88,21 +91,23 @@ def positions(
     """Y in the plane of two dimensions: a panel for each layer, and a dot for each node.
 
     `layers` names the layers to show, by default the first six, and `ax` holds one set of axes
-    for each. The rest is as in `trajectories`.
+    for each. A node that never receives is left out. The rest is as in `trajectories`.
     """
+    groups = _groups(fit, model, groups)
     names = listed(fit.layers[:6] if layers is None else layers)
     shown = [arguments.position("layer", name, fit.layers) for name in names]
     size = (min(11, 2.5 + 2.7 * len(shown)), 3.4)
     ax = new_axes(ax, len(shown), size=size, sharex=True, sharey=True)
     panels = np.ravel(ax)
-    if len(panels) != len(shown):
-        raise ValueError(f"ax must hold {len(shown)} axes, one a layer; got {len(panels)}.")
-    groups = _groups(fit, model, groups)
-    for panel, l, name in zip(panels, shown, names, strict=True):
+    targets = fit.histogram.received.any(axis=0)
+    for panel, l, name in zip(panels, shown, short_names(names, fit.layers), strict=True):
         truth = None if model is None else _plane(model.Y[[l]], dims, against=1)
-        keys = draw_cloud(panel, _plane(fit.Y[[l]], dims, against=1), truth, groups)
+        keys = draw_cloud(
+            panel, _plane(fit.Y[[l]], dims, against=1), truth, groups, present=targets
+        )
         _name_axes(panel, "Y", fit.d, dims, "node")
-        panel.set_title(as_text(f"layer {name}"))
+        gap = " " if len(name) < LONGEST_NAME // 2 else "\n"
+        panel.set_title(f"layer{gap}{name}" if fit.L > 1 else "Where is each target?")
     for panel in panels[1:]:
         panel.set_ylabel("")
     if legend and keys:
@@ -112,17 +117,15 @@ def positions(
 
 def activity(fit: Embedding, nodes: Sequence[Any] | None = None, *, ax: Axes | None = None) -> Axes:
     """The fitted number of events that each node sends in each bin: by default, the top five."""
-    sent = fit.X @ fit.Y.sum(axis=(0, 1)) * fit.histogram.shares[:, None]
-    if nodes is None:
-        nodes = fit.nodes[np.argsort(-sent.sum(axis=0))[:5]]
+    shown = chosen_nodes(fit, nodes, most=5)
     ax = new_axes(ax, size=(9, 3.6))
     centres = fit.edges[:-1] + (fit.edges[1:] - fit.edges[:-1]) / 2
     lines = []
-    for k, node in enumerate(listed(nodes)):
-        values = sent[:, arguments.position("node", node, fit.nodes)]
-        every = 1 + len(values) // 40
+    for k, (i, name) in enumerate(shown):
+        values = fit.X[:, i] @ fit.Y.sum(axis=(0, 1)) * fit.histogram.shares
+        every = 1 + len(values) // MOST_MARKERS
         look = group_style(k) | line_width(len(values))
-        lines += ax.plot(centres, values, ms=4, markevery=every, label=as_text(node), **look)
+        lines += ax.plot(centres, values, ms=4, markevery=every, label=name, **look)
     time_axis(ax, fit.edges)
     ax.set(ylabel="fitted events sent per bin", title="How busy is each source?")
     ax.set_ylim(bottom=min(0, ax.get_ylim()[0]))
@@ -130,27 +133,49 @@ def activity(fit: Embedding, nodes: Sequence[Any] | None = None, *, ax: Axes | N
     return ax
 
 
+def chosen_nodes(
+    fit: Embedding, nodes: Any, *, most: int = 3, side: str = "X"
+) -> list[tuple[int, str]]:
+    """The position and label of each node named, or else of the busiest sources or targets."""
+    arguments.instance("fit", fit, Embedding, "duase")
+    if nodes is None:
+        events = (fit.histogram.sent if side == "X" else fit.histogram.received).sum(axis=0)
+        chosen = np.argsort(-events, kind="stable")[: min(most, np.count_nonzero(events))].tolist()
+    else:
+        chosen = [arguments.position("node", node, fit.nodes) for node in listed(nodes)]
+    return list(zip(chosen, short_names(fit.nodes[chosen], fit.nodes), strict=True))
+
+
 def draw_cloud(
-    ax: Axes, points: np.ndarray, truth: np.ndarray | None, groups: Any, *, faint: bool = False
+    ax: Axes,
+    points: np.ndarray,
+    truth: np.ndarray | None,
+    groups: Any,
+    *,
+    faint: bool = False,
+    present: Any = slice(None),
 ) -> list[Any]:
-    """Draw estimates (blocks, N, 2) by group, their means and the truth. Return legend entries."""
-    keys = []
+    """Draw estimates (blocks, N, 2) by group, their means and the truth. Return legend entries.
+
+    `present` marks the nodes to draw.
+    """
+    keys, points = [], points[:, present]
     dots = points.shape[0] * points.shape[1]
-    look: dict[str, Any] = {"ls": "", "mew": 0, "ms": 4.5 if dots <= 600 else 2.5}
     crowded = dots > MOST_DOTS
+    # The more dots there are, the smaller and fainter each is drawn.
+    look: dict[str, Any] = {"ls": "", "mew": 0, "ms": 4.5 if dots <= 600 else 2.5}
     look["alpha"] = 0.4 if crowded else float(np.clip(16 / np.sqrt(dots), 0.12, 0.5))
     small: dict[str, Any] = {"ms": 4, "mew": 0.6} if len(points) > 15 else {}
     shown = _thinned(points, squares=55) if crowded else np.ones(points.shape[:2], bool)
     if groups is None:
         ax.plot(*points[shown].T, marker="o", color=GREY if faint else COLOURS[0], **look)
     else:
-        codes, names = pd.factorize(np.asarray(groups), sort=True)
-        for g, name in enumerate(names):
-            members, style = points[:, codes == g], group_style(g)
-            ax.plot(*members[shown[:, codes == g]].T, **style, **look)
-            means, every = members.mean(axis=1), 1 + len(members) // 200
+        for members, name, style in split_by_group(groups, present, prefix="group "):
+            cloud = points[:, members]
+            ax.plot(*cloud[shown[:, members]].T, **style, **look)
+            means, every = cloud.mean(axis=1), 1 + len(cloud) // 200
             ax.plot(*means.T, color=style["color"], zorder=3, **MEAN | small, markevery=every)
-            keys.append(key(name if isinstance(name, str) else f"group {name}", **style))
+            keys.append(key(name, **style))
         keys.append(key("group mean", color="white", **MEAN))
     if truth is not None:
         distinct = np.unique(truth[..., 0] + 1j * truth[..., 1])
@@ -177,11 +202,14 @@ def _thinned(points: np.ndarray, squares: int) -> np.ndarray:
 
 
 def _groups(fit: Embedding, model: Model | None, groups: Any) -> Any:
+    """Check the arguments, and return each node's group, or None if there are no groups."""
     arguments.instance("fit", fit, Embedding, "duase")
     if model is not None:
         edges_in_model_time(fit, model)
     if groups is None:
         return None if model is None else model.groups
+    if np.ndim(groups) != 1:
+        raise TypeError(f"groups must be a label for each node; got {type(groups).__name__}.")
     if len(groups) != len(fit.nodes):
         raise ValueError(f"groups must hold {len(fit.nodes)} labels; got {len(groups)}.")
     named = isinstance(groups, pd.Series) and fit.nodes.isin(groups.index).all()

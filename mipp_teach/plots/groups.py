@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import patheffects
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from scipy.cluster import hierarchy
@@ -13,7 +12,18 @@ from scipy.cluster import hierarchy
 from .._numerics import arguments
 from ..analysis import clustering, findings
 from ..embedding import Embedding
-from .style import COLOURS, GREY, as_text, group_style, key, legend_beside, new_axes, time_axis
+from .names import as_text, listed, name_point, short_names
+from .style import (
+    CHARACTER_INCHES,
+    COLOURS,
+    GREY,
+    group_style,
+    key,
+    legend_beside,
+    new_axes,
+    split_by_group,
+    time_axis,
+)
 
 __all__ = ["dendrogram", "layer_similarity", "tsne", "unusual"]
 
@@ -44,26 +54,17 @@ def tsne(
             raise ValueError(
                 f"groups must list every node; got none for {arguments.preview(missing)}."
             )
-        # Number the groups over all nodes, so that each keeps its colour in a view that lacks it.
-        styles = {name: group_style(g) for g, name in enumerate(_group_names(groups))}
         keys = []
-        for name, part in view.groupby(groups[view.index], dropna=False):
-            style = styles.get(name, {"color": GREY, "marker": "."})
-            ax.plot(part.x, part.y, **style, **look)
-            keys.append(key(name if name in styles else "none", **style))
+        for members, name, style in split_by_group(groups, groups.index.get_indexer(view.index)):
+            ax.plot(view.x[members], view.y[members], **style, **look)
+            keys.append(key(name, **style))
         if legend:
             legend_beside(ax, keys, title=as_text(groups.name or ""), ncols=1 + len(keys) // 16)
-    halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
-    for name in names:
-        spot = tuple(view.iloc[arguments.position("names", name, view.index)])
-        ax.annotate(as_text(name), spot, (4, 3), textcoords="offset points", path_effects=halo)
+    for name, label in zip(listed(names), short_names(listed(names), view.index), strict=True):
+        spot = view.iloc[arguments.position("names", name, view.index)]
+        name_point(ax, label, (spot.x, spot.y))
     ax.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2", title="Which nodes are alike?")
     return ax
-
-
-def _group_names(groups: pd.Series) -> list[Any]:
-    """In order, without the -1 that `cluster` gives to silent nodes."""
-    return [name for name in groups.dropna().drop_duplicates().sort_values() if name != -1]
 
 
 def dendrogram(
@@ -82,6 +83,7 @@ def dendrogram(
     n = len(tree.nodes)
     labels = tree.cut(1 if K is None else K)
     leaves = hierarchy.leaves_list(tree.linkage)
+    # SciPy's own drawing recurses, and fails on the deep trees that average linkage makes.
     # Leaves are numbered from 0 to n − 1 and joins from n on, each after both of its branches.
     x, height = np.r_[np.argsort(leaves), np.zeros(n - 1)], np.r_[np.zeros(n), tree.linkage[:, 2]]
     colours, lines = [COLOURS[label % len(COLOURS)] for label in labels], []
@@ -93,9 +95,9 @@ def dendrogram(
         for k in a, b:
             corners = [(x[k], height[k]), (x[k], height[join]), (x[join], height[join])]
             lines.append((corners, colours[k]))
-    ax = new_axes(ax, size=(9, 3.8))
+    shown = short_names(tree.nodes[leaves], fit.nodes) if n <= MOST_NAMES else []
+    ax = new_axes(ax, size=(9, 3.5 + CHARACTER_INCHES * max(map(len, shown), default=3)))
     ax.add_collection(LineCollection([c for c, _ in lines], colors=[c for _, c in lines], lw=1.2))
-    shown = [as_text(name) for name in tree.nodes[leaves]] if n <= MOST_NAMES else []
     ax.set_xticks(range(len(shown)), shown, rotation=90, fontsize=9)
     ax.set(xlim=(-1, n), ylim=(0, 1.05 * height.max() or 1), title="Which nodes join first?")
     ax.set(xlabel=f"{n:,} nodes", ylabel="distance at which groups join")

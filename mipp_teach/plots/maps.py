@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import patheffects
 from matplotlib.axes import Axes
 
 from .._numerics import arguments
 from ..io import datasets
-from .style import as_text, group_style, key, legend_beside, listed, new_axes
+from .names import as_text, listed, name_point, short_names
+from .style import key, legend_beside, new_axes, split_by_group
 
 __all__ = ["node_map"]
 
 MOST_MARKERS = 2_000  # at full size; more are shrunk to cover the same area
+MOST_GROUPS = 20  # integers with more values than this are read as amounts
 
 
 def node_map(
@@ -47,6 +48,10 @@ def node_map(
         The ends and the colours of the scale. By default, values of both signs centre on zero.
     """
     arguments.instance("values", values, pd.Series, "pd.Series(values, index=fit.nodes)")
+    if places is not None:
+        arguments.instance("places", places, pd.DataFrame, "datasets.us_airports")
+    if sizes is not None:
+        arguments.instance("sizes", sizes, pd.Series, "pd.Series(sizes, index=fit.nodes)")
     ax = new_axes(ax, size=(8, 4.2))
     if places is None:
         places = datasets.us_airports()
@@ -59,7 +64,7 @@ def node_map(
     shrink = min(1, MOST_MARKERS / max(1, len(table)))
     table = table.assign(area=shrink * table.area).sort_values("area", ascending=False)
     edge: dict[str, Any] = {"edgecolors": "#444444", "linewidths": 0.4 * shrink}
-    if values.dtype.kind == "f" or (values.dtype.kind in "iu" and values.nunique() > 20):
+    if values.dtype.kind == "f" or (values.dtype.kind in "iu" and values.nunique() > MOST_GROUPS):
         signed, reach = values.min() < 0 < values.max(), values.abs().max()
         low, high = limits or ((-reach, reach) if signed else (values.min(), values.max()))
         scale = {"vmin": low, "vmax": high, "cmap": cmap or ("RdBu_r" if signed else "viridis")}
@@ -68,17 +73,14 @@ def node_map(
             ax.figure.colorbar(dots, ax=ax, shrink=0.75, label=as_text(values.name or ""))
     else:
         keys = []
-        for g, (name, part) in enumerate(table.groupby("value")):
-            g = name if values.dtype.kind == "i" else g  # a cluster keeps its colour everywhere
-            ax.scatter("longitude", "latitude", "area", data=part, **group_style(g), **edge)
-            keys.append(key(name, **group_style(g)))
+        for members, name, style in split_by_group(table.value):
+            ax.scatter("longitude", "latitude", "area", data=table[members], **style, **edge)
+            keys.append(key(name, **style))
         if legend:
             legend_beside(ax, keys, title=as_text(values.name or ""))
-    halo = [patheffects.withStroke(linewidth=2.5, foreground="white")]
-    for name in listed(names):
+    for name, label in zip(listed(names), short_names(listed(names), table.index), strict=True):
         spot = table.iloc[arguments.position("names", name, table.index)]
-        place = spot["longitude"], spot["latitude"]
-        ax.annotate(as_text(name), place, (7, -11), textcoords="offset points", path_effects=halo)
+        name_point(ax, label, (spot.longitude, spot.latitude), rise=-11)
     ax.set_aspect(1 / np.cos(np.radians(np.mean(ax.get_ylim()))))
     ax.set_axis_off()
     return ax

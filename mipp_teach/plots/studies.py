@@ -10,12 +10,13 @@ from scipy.special import chdtri, ndtri
 
 from .._numerics import arguments
 from ..theory import studies
-from .style import TRUTH, as_text, group_style, key, new_axes
+from .names import as_text
+from .style import TRUTH, group_style, key, new_axes
 
 __all__ = ["error_curves", "log_axes", "qq"]
 
 SIZE_NAMES = {"N": "nodes N", "M": "bins M", "L": "layers L", "d": "dimensions d"}
-MOST_QUANTILES = 400
+MOST_QUANTILES = 400  # about the pixels across a Q-Q plot
 
 
 def log_axes(ax: Axes, ticks: Iterable[float], *, span: float = 10) -> None:
@@ -47,6 +48,7 @@ def error_curves(
     power : float, optional
         Adds a dashed line of this slope, such as a bound's, through the first mean.
     """
+    arguments.instance("table", table, pd.DataFrame, "studies.run")
     labels = {y: y} if isinstance(y, str) else y
     slopes = [studies.slope(table, x, column) for column in labels]
     means = table.groupby(x)[list(labels)].mean()
@@ -86,6 +88,9 @@ def qq(
     """
     arguments.one_of("law", law, ("normal", "chi2"))
     named = residuals if isinstance(residuals, Mapping) else {"": residuals}
+    for z in named.values():
+        if np.asarray(z).dtype.kind not in "iuf":
+            raise TypeError(f"residuals must be an array of numbers; got {type(z).__name__}.")
     ax, keys = new_axes(ax, size=(4.5, 4)), []
     for k, (label, z) in enumerate(named.items()):
         arguments.finite("residuals", z)

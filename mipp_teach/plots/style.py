@@ -4,9 +4,13 @@ from typing import Any
 
 import matplotlib as mpl
 import matplotlib.dates as mdates
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
+
+from .._numerics import arguments
+from .names import as_text, short_names
 
 __all__ = ["COLOURS", "MARKERS", "TRUTH", "use_style"]
 
@@ -18,6 +22,9 @@ COLOURS = (
 MARKERS = ("o", "s", "D", "v", "P", "<", "*", ">", "p", "h", "d")
 TRUTH = "black"
 GREY = "#8c8c8c"
+UNGROUPED: dict[str, Any] = {"color": GREY, "marker": "."}
+CHARACTER_INCHES, LINE_INCHES = 0.09, 0.225  # the room that text takes, at our font size
+MOST_THICK_STEPS = 1_000  # about the pixels across a figure: more steps would merge into a band
 
 RC: dict[Any, Any] = {
     "figure.figsize": (7.0, 4.0),
@@ -48,30 +55,45 @@ def group_style(group: int) -> dict[str, Any]:
     return {"color": COLOURS[group % len(COLOURS)], "marker": MARKERS[group % len(MARKERS)]}
 
 
+def split_by_group(
+    labels: Any, shown: Any = slice(None), *, prefix: str = ""
+) -> list[tuple[np.ndarray, str, dict[str, Any]]]:
+    """For each group among `labels[shown]`: a mask of its members there, its name and its style.
+
+    A group keeps its style when others are not shown, and a numbered cluster has the same style in
+    every plot. Nodes with no label, or with the -1 that `cluster` gives to silent ones, are grey.
+    `prefix` goes before the names that are numbers.
+    """
+    labels = pd.Series(labels)
+    codes, groups = pd.factorize(labels.where(labels.astype(object) != -1), sort=True)
+    if pd.api.types.is_integer_dtype(labels):
+        looks = [(f"{prefix}{g:.0f}", group_style(int(g))) for g in groups]
+    else:
+        looks = [(name, group_style(g)) for g, name in enumerate(short_names(groups))]
+    looks.append(("none", UNGROUPED))  # at position -1, the code of a missing label
+    codes = codes[shown]
+    return [(codes == g, *looks[g]) for g in [*range(len(groups)), -1] if (codes == g).any()]
+
+
 def line_width(steps: int) -> dict[str, Any]:
     """Keywords that make a line of very many steps thin, so that others show through it."""
-    return {"lw": 0.5, "alpha": 0.7} if steps > 1000 else {}
+    return {"lw": 0.5, "alpha": 0.7} if steps > MOST_THICK_STEPS else {}
 
 
 def new_axes(
     ax: Any, columns: int = 1, *, size: tuple[float, float] = (7, 4), **options: Any
 ) -> Any:
     """Return the axes given, or else make a figure with a row of them."""
-    if ax is not None:
-        return ax
-    import matplotlib.pyplot as plt
+    if ax is None:
+        import matplotlib.pyplot as plt
 
-    return plt.subplots(1, columns, figsize=size, layout="constrained", **options)[1]
-
-
-def as_text(name: Any) -> str:
-    """A name as matplotlib must be given it, so that dollar signs do not start a formula."""
-    return str(name).replace("$", r"\$")
-
-
-def listed(names: Any) -> list[Any]:
-    """A list of names, given one or several."""
-    return list(names) if pd.api.types.is_list_like(names) else [names]
+        return plt.subplots(1, columns, figsize=size, layout="constrained", **options)[1]
+    panels = np.ravel(np.array(ax, dtype=object))
+    for panel in panels:
+        arguments.instance("ax", panel, Axes, "plt.subplots")
+    if len(panels) != columns:
+        raise ValueError(f"ax must hold {columns} axes, one for each panel; got {len(panels)}.")
+    return panels[0] if columns == 1 else ax
 
 
 def key(label: Any, **style: Any) -> Line2D:
@@ -86,7 +108,8 @@ def legend_beside(ax: Axes, handles: Any = None, **options: Any) -> None:
 
 def legend_above(figure: Any, handles: list[Any]) -> None:
     """Put one row of legend above all the axes."""
-    figure.legend(handles=handles, loc="outside upper center", ncols=len(handles))
+    spacing = {"handletextpad": 0.6, "columnspacing": 1.2}
+    figure.legend(handles=handles, loc="outside upper center", ncols=len(handles), **spacing)
 
 
 def time_axis(ax: Axes, times: Any) -> None:
@@ -94,7 +117,29 @@ def time_axis(ax: Axes, times: Any) -> None:
     if not isinstance(times, pd.DatetimeIndex):
         ax.set_xlabel("time t")
         return
-    locator = mdates.AutoDateLocator(tz=times.tz)
+    locator = _SpacedDates(tz=times.tz)
     ax.xaxis.set_major_locator(locator)
     ax.xaxis.set_major_formatter(mdates.ConciseDateFormatter(locator, tz=times.tz))
     ax.set_xlabel("time")
+
+
+class _SpacedDates(mdates.AutoDateLocator):
+    """Matplotlib's usual ticks for dates, less any whose labels would touch at this width."""
+
+    LABEL_EMS = 3.8  # the width of "Feb-22", the longest label, in units of the font size
+
+    def __call__(self) -> Any:
+        axis: Any = self.axis
+        pixels_per_day = axis.axes.bbox.width / np.ptp(axis.get_view_interval())
+        font_pixels = axis.majorTicks[0].label1.get_fontsize() * axis.figure.dpi / 72
+        least_gap = self.LABEL_EMS * font_pixels / pixels_per_day
+        kept: list[float] = []
+        for tick in sorted(super().__call__(), key=self._rank):
+            if all(abs(tick - other) >= least_gap for other in kept):
+                kept.append(tick)
+        return np.sort(kept)
+
+    def _rank(self, tick: float) -> tuple[bool, ...]:
+        """The start of a year comes first, then of a month, a day, an hour and a minute."""
+        date = mdates.num2date(tick, self.tz)
+        return date.second > 0, date.minute > 0, date.hour > 0, date.day > 1, date.month > 1
