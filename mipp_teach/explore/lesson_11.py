@@ -78,7 +78,7 @@ def race() -> Explorer:
         unit = true_path.mean()
         line = ours.X[:, node, 1] / unit
         try:
-            margin = 1.96 * np.sqrt(ours.cov_X()[:, node, 1, 1]) / unit
+            margin = 1.96 * np.sqrt(ours.cov_X([node])[:, 0, 1, 1]) / unit
             path.stairs(
                 line + margin, hist.edges, baseline=line - margin, fill=True, color=OURS, alpha=0.2
             )

@@ -56,15 +56,16 @@ def ellipses(
         raise ValueError("fit must have d of at least 2 for an ellipse; got d = 1. Use bands.")
     plane = [arguments.integer("dims", k, low=0, high=fit.d - 1) for k in dims]
     every = ceil(fit.M / MOST_ELLIPSES) if layer is None else 1
+    rows = [i for i, _ in shown]
     if layer is None:
-        side, centres, cov = "X", fit.X[::every], fit.cov_X()[::every]
+        side, centres, cov = "X", fit.X[::every, rows], fit.cov_X(fit.nodes[rows])[::every]
     else:
         block = [arguments.position("layer", layer, fit.layers)]
-        side, centres, cov = "Y", fit.Y[block], fit.cov_Y()[block]
+        side, centres, cov = "Y", fit.Y[block][:, rows], fit.cov_Y()[block][:, rows]
     ax, keys = new_axes(ax, size=(6.5, 4.5)), []
-    for k, (i, name) in enumerate(shown):
-        points, style = centres[:, i][:, plane], group_style(k)
-        outlines = ellipse_outline(points, cov[:, i][:, plane][:, :, plane], level=level)
+    for k, (_, name) in enumerate(shown):
+        points, style = centres[:, k][:, plane], group_style(k)
+        outlines = ellipse_outline(points, cov[:, k][:, plane][:, :, plane], level=level)
         broken = np.pad(outlines, [(0, 0), (0, 1), (0, 0)], constant_values=np.nan)
         ax.plot(*broken.reshape(-1, 2).T, color=style["color"], lw=1, zorder=3)
         keys += ax.plot(*points.T, ls="", ms=4, zorder=3, label=name, **style)
@@ -94,7 +95,7 @@ def bands(
     rows = [i for i, _ in shown]
     dim = arguments.integer("dim", dim, low=0, high=fit.d - 1)
     truth = None if model is None else model.X.averages(edges_in_model_time(fit, model))
-    margins = region_radius(1, level) * np.sqrt(fit.cov_X()[:, rows, dim, dim])
+    margins = region_radius(1, level) * np.sqrt(fit.cov_X(fit.nodes[rows])[..., dim, dim])
     ax, keys = new_axes(ax, size=(9, 3.6)), []
     steps = np.r_[: len(fit.X), -1]  # the last value again, to reach the last edge
     for k, (i, name) in enumerate(shown):
