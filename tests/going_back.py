@@ -26,7 +26,7 @@ NATURAL_NAMES = {
         """model fit hist histogram events counts intensity rate times bins edges rng data matrix
         Lambda Lambda_hat lam mean variance cov signal noise bias error errors residuals truth
         estimate fitted aligned X_hat Y_hat X_true Vt Sigma values rows columns blocks shape scale
-        weights table result answer test total""",
+        weights projection table result answer test total""",
     ),
 }
 SECONDS_FOR_A_CELL = 600  # only there to end a cell that hangs

@@ -102,7 +102,7 @@ def test_a_wrong_answer_is_told_what_is_wrong(name, attempt, reply):
 @given(st.floats(1.1e-5, 1e-2), st.sampled_from([-1, 1]))
 def test_a_near_miss_is_shown_with_enough_digits(gap, sign):
     feedback = mt.exercises.worst_bias.check(lambda K, M: K / (2 * M) * (1 + sign * gap))
-    yours, right = re.search(r"gives (\S+), not (\S+)\.$", feedback.message).groups()
+    yours, right = re.search(r"gives (\S+), not (\S+)\. ", feedback.message).groups()
     assert np.sign(float(yours) - float(right)) == sign
 
 

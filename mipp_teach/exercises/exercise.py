@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .feedback import Feedback, Note
+from .feedback import HOW_TO_GET_HELP, Feedback, Note
 from .results import agrees, close, describe_error, describe_inputs, difference
 
 __all__ = ["Exercise", "Prediction", "Task"]
@@ -148,7 +148,7 @@ class Task(Exercise):
                 return Feedback(False, message)
         trial = right.index(False)
         expected = self.answer(*self.trials()[trial].values())
-        return self._wrong_in(trial, difference(got[trial], expected))
+        return self._wrong_in(trial, f"{difference(got[trial], expected)} {HOW_TO_GET_HELP}")
 
     def _agreement(self, got: list[Any], function: Callable[..., Any]) -> list[bool]:
         """For each trial, whether the attempt gave what `function` gives."""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from html import escape
 
+HOW_TO_GET_HELP = "For help, change the word check to hint or solution."
 VERDICTS = {True: "✓ Right.", False: "✗ Not yet.", None: "Your turn."}
 COLOURS = {True: "#009E73", False: "#D55E00", None: "#8c8c8c"}
 
@@ -29,8 +30,7 @@ class Feedback:
 
     @classmethod
     def not_attempted(cls, wanted: str) -> "Feedback":
-        help_ = "For help, change the word check to hint or solution."
-        return cls(None, f"Replace the ... with {wanted}, and run the cell. {help_}")
+        return cls(None, f"Replace the ... with {wanted}, and run the cell. {HOW_TO_GET_HELP}")
 
     def __bool__(self) -> bool:
         return bool(self.correct)
