@@ -13,6 +13,7 @@ ROWS = {
     "dense": "`duase`, dense: section 4.1, N = 500, M = 50, d = 2",
     "sparse": "`duase`, sparse: N = 567, M = 28, L = 10, d = 10, a million events",
     "large": "`duase`, sparse: N = 20,000, M = 50, L = 5, d = 10, ten million events",
+    "narrow": "`duase`, a narrow gap: N = 12,000, M = 40, L = 4, d = 8 for a rank of 10",
     "noise": "`duase`, into the noise: N = 2,000, M = 20, L = 4, d = 5 for a rank of 3",
     "flights": "a DataFrame to an embedding: the 459,183 flights",
     "log": "a DataFrame to an embedding: five million events",

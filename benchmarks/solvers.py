@@ -33,6 +33,7 @@ PROBLEMS = {  # a histogram, and d
     "dense": (lambda: mt.models.smooth_blocks(500).sample_histogram(50, rng=0), 2),
     "sparse": (lambda: random_counts(567, 28, 10, 1e6), 10),
     "large": (lambda: random_counts(20_000, 50, 5, 1e7), 10),
+    "narrow": (lambda: random_counts(12_000, 40, 4, 5e6), 8),
     "noise": (lambda: random_counts(2000, 20, 4, 2e6, rank=3), 5),
 }
 

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from ._numerics import arguments, refusals, storage
+from ._numerics import arguments, exports, refusals, storage
 from ._numerics.bins import binning
 from ._numerics.bins.binning import Edges
 from ._numerics.svd import Scaled, truncated_svd
@@ -172,15 +172,15 @@ class Embedding:
 
     def to_frame(self, side: str = "X") -> pd.DataFrame:
         """A tidy table: of X by bin and node, or with `side="Y"` of Y by layer and node."""
-        arguments.one_of("side", side, ("X", "Y"))
-        positions, N = getattr(self, side), len(self.nodes)
-        block, node = np.divmod(np.arange(len(positions) * N), N)
-        if side == "X":
-            keys = {"bin": block, "start": self.edges[block], "end": self.edges[block + 1]}
-        else:
-            keys = {"layer": self.layers[block]}
-        values = {f"{side.lower()}{k + 1}": positions[..., k].ravel() for k in range(self.d)}
-        return pd.DataFrame({"node": self.nodes[node], **keys, **values})
+        return exports.to_frame(self, side)
+
+    def to_xarray(self) -> Any:
+        """X, Y and the singular values as a labelled `xarray.Dataset`, ready for `.to_netcdf`."""
+        return exports.to_xarray(self)
+
+    def to_networkx(self, m: int | None = None) -> Any:
+        """The pairs that had events, in bin m or in all, as a NetworkX graph with the positions."""
+        return exports.to_networkx(self, m)
 
     def __repr__(self) -> str:
         values = ", ".join(

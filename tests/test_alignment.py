@@ -87,3 +87,36 @@ def test_a_fit_is_not_compared_with_the_wrong_truth(compare):
         compare(fit, model)
     with pytest.raises(ValueError, match=r"the model's \(L, N"):
         compare(FIT, mt.models.smooth_blocks(N=50))
+
+
+@pytest.mark.parametrize("on", [None, "X"])
+def test_a_fit_is_carried_into_another_by_the_names_that_they_share(on):
+    rng = np.random.default_rng(0)
+    counts = np.einsum(
+        "mik,ljk->mlij", rng.integers(9, size=(5, 8, 3)), rng.integers(9, size=(2, 8, 3))
+    )
+    names, order = np.array(list("abcdefgh")), rng.permutation(8)[:7]
+    first = mt.duase(mt.Histogram.from_counts(counts, nodes=names), 3)
+    fewer = mt.Histogram.from_counts(counts[:, :, order][..., order], nodes=names[order])
+    aligned = mt.align(mt.duase(fewer, 3), first, on=on)
+    np.testing.assert_allclose(aligned.X, first.X[:, order], atol=1e-8)
+    np.testing.assert_allclose(aligned.Y, first.Y[:, order], atol=1e-8)
+
+
+def test_one_more_day_of_flights_hardly_moves_the_aligned_positions():
+    flights = mt.datasets.us_flights()
+    before, after = (
+        mt.duase(mt.histogram(flights.between("2001-02-19", end), width="1D"), 8)
+        for end in ("2001-03-18", "2001-03-19")
+    )
+    moved = mt.align(after, before).X[:27] * 27 / 28 - before.X
+    assert np.linalg.norm(moved) < 0.05 * np.linalg.norm(before.X)
+
+
+def test_fits_with_nothing_in_common_are_refused():
+    counts = np.random.default_rng(0).poisson(3, (2, 1, 3, 3))
+    one, other = (mt.Histogram.from_counts(counts, nodes=list(names)) for names in ("abc", "xyz"))
+    with pytest.raises(ValueError, match="and 0 such rows"):
+        mt.align(mt.duase(one, 2), mt.duase(other, 2))
+    with pytest.raises(ValueError, match="got d = 2 and 1"):
+        mt.align(mt.duase(one, 2), mt.duase(one, 1))

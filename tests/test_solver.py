@@ -176,6 +176,16 @@ def test_nearly_equal_communities_on_the_path_of_huge_matrices(store, seed, copi
         check(store(counts), d, row_scale=np.repeat(1 + 10**log_gap * rng.random(copies), 60))
 
 
+@settings(max_examples=25)
+@given(seeds, st.integers(1, 8), st.integers(1, 6), st.floats(-8, -1), st.floats(-12, 12))
+def test_float32_is_polished_or_given_up_at_narrow_gaps(seed, d, copies, log_gap, log_size):
+    rng = np.random.default_rng(seed)
+    close = 3 + 10**log_gap * rng.random(copies)
+    values = np.r_[30, close, 2, 1.5, 1.45 * rng.random(100)] * 10**log_size
+    with as_if_huge():
+        check(with_values(values, (330, 290), rng), d)
+
+
 @pytest.mark.parametrize("hubs", [3, 8, 300])
 def test_rounding_does_not_pile_up_at_hubs(hubs):
     """Each row has one event, so Aᵀ A is diagonal, and each hub's entry is a sum of equal terms."""

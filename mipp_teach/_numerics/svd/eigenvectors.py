@@ -1,7 +1,8 @@
 """The leading eigenvectors of G = Aᵀ A: how to run Lanczos, and when its answer will do."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -13,7 +14,7 @@ REPEATED = 1e3  # two values this many rounding errors apart, or fewer, may be o
 RESOLVED = 3e-3  # a residual under this share of the gap below rules out a value hidden in between
 MOST_LEAN = 30  # times the tolerance: the largest angle by which any one vector may be off
 CROWDED = 1.2  # a value under this multiple of the first unwanted one may be a part of the noise
-NARROW_GAP = 1.05  # below this ratio of the last wanted value to the next, float32 seldom suffices
+POLISHING_STEPS = 3  # in float64, after float32. One is nearly always enough
 MOST_SUM_ERROR = 1e-4  # the most that float32 may lose in one long sum, relative
 SAFE_RANGE = 1e-15, 1e15  # of a product in float32: its square neither underflows nor overflows
 
@@ -33,7 +34,7 @@ def leading_eigenvectors(gram: Product, n: int, d: int, accuracy: Accuracy) -> n
         for ritz in progress(lanczos(gram, found, wanted, block, largest), "Finding the SVD"):
             if _converged(ritz, accuracy, slack=-ritz.rounding):  # ask no more than rounding allows
                 break
-        values, vectors, rounding = ritz.values[:-1], ritz.vectors(), ritz.rounding
+        values, vectors, rounding = ritz.values[:-1], ritz.vectors(wanted), ritz.rounding
         # A block of two sees at most two copies of a repeated value. If it saw two, ask again.
         repeated = (-np.diff(values[:-1]) < REPEATED * rounding) & (values[1:-1] > rounding)
         if block < wanted and repeated.any():
@@ -52,7 +53,8 @@ def in_single_precision(
 ) -> np.ndarray | None:
     """The same in float32, or None if its range or its rounding would spoil the answer.
 
-    Adding k equal terms one by one, as at a hub, can leave a relative error of k eps / 4.
+    Adding k equal terms one by one, as at a hub, can leave a relative error of k eps / 4. If that
+    could matter, as at a narrow gap, the vectors are checked and polished in float64.
     """
     eps = np.finfo(np.float32).eps
     if longest_sum * eps > MOST_SUM_ERROR:
@@ -64,16 +66,29 @@ def in_single_precision(
             raise FloatingPointError
         return products
 
-    steps = lanczos(gram_in_range, np.empty((0, n), np.float32), d, _block_size(n, d), 0.0)
+    steps = lanczos(gram_in_range, np.empty((0, n), np.float32), d, _block_size(n, d))
     with suppress(FloatingPointError):
         for ritz in progress(steps, "Finding the SVD"):
             floor = eps * ritz.values[0]
             rounding = floor + longest_sum * eps / 4 * ritz.values[:-1]
             if ritz.values[-1] > floor and _converged(ritz, accuracy, slack=rounding):
-                return ritz.vectors()
-            narrow = ritz.values[-2] + ritz.residuals[-2] < NARROW_GAP * ritz.values[-1]
-            if (narrow and not accuracy.rough) or (ritz.residuals[:-1] < rounding).all():
-                break  # more steps will not help
+                return ritz.vectors(d)
+            if (ritz.residuals[:-1] < rounding).all():  # what is left may all be rounding
+                if ritz.values[-1] > floor and _converged(ritz, accuracy, slack=0.0):
+                    return _polished(gram, ritz, accuracy)
+                if (ritz.residuals[:-1] < floor / 10).all():  # more steps will not help
+                    break
+    return None
+
+
+def _polished(gram: Product, rough: Ritz, accuracy: Accuracy) -> np.ndarray | None:
+    """Nearly right vectors, made right in float64, or None if a few steps do not suffice."""
+    d = len(rough.spreads)
+    start = rough.vectors(d + 1)
+    for ritz in islice(lanczos(gram, np.empty((0, start.shape[1])), d, start), POLISHING_STEPS):
+        # A value that the first run overlooked is missing here too, so its spreads still apply.
+        if _converged(replace(ritz, spreads=rough.spreads), accuracy, slack=0.0):
+            return ritz.vectors(d)
     return None
 
 

@@ -28,31 +28,35 @@ class Ritz:
     residuals: np.ndarray  # |G v - value v| for each
     spreads: np.ndarray  # from each wanted value down to the last that one block could see with it
     rounding: float  # a generous measure of the rounding errors in G v
-    vectors: Callable[[], np.ndarray]  # works out the d vectors
+    vectors: Callable[[int], np.ndarray]  # works out that many of the leading vectors
 
 
-def lanczos(gram: Product, found: np.ndarray, d: int, block: int, largest: float) -> Iterator[Ritz]:
+def lanczos(
+    gram: Product, found: np.ndarray, d: int, start: int | np.ndarray, largest: float = 0.0
+) -> Iterator[Ritz]:
     """Block Lanczos with restarts, at right angles to the vectors already `found`.
 
     Grows an orthonormal basis Q of the span of v, G v, G² v, ..., and takes the eigenvectors of
-    the small matrix H = Q G Qᵀ. `largest` is the largest value found, if any. The work is done
-    in the precision of `found`.
+    the small matrix H = Q G Qᵀ. `start` is the first block of vectors, or how many to draw at
+    random. `largest` is the largest value found, if any. The work is in the precision of `found`.
     """
     (first, n), precision = found.shape, found.dtype
+    block = start if isinstance(start, int) else len(start)
     unit = 8 * float(np.finfo(precision).eps)
     rng, room = np.random.default_rng(first), min(n - first, 3 * d + 8 * block + 30)
     basis, H = np.empty((first + room, n), precision), np.zeros((room, room))
     basis[:first], Q, size = found, basis[first:], 0
-    start = rng.random((min(block, room), n))  # positive, like the first eigenvector of counts
-    _take_out(start, found)
-    new = _orthonormal(start)[0]
+    # Random ones are positive, like the first eigenvector of counts.
+    new = rng.random((min(block, room), n)) if isinstance(start, int) else start.astype(float)
+    _take_out(new, found)
+    new = _orthonormal(new)[0]
     coupled = 0  # G new has large parts along Q only from this row on
 
-    def vectors() -> np.ndarray:
-        V = ritz[:d].astype(precision) @ Q[:size]
+    def vectors(count: int) -> np.ndarray:
+        V = ritz[:count].astype(precision) @ Q[:size]
         # One more product with G comes free. It would only add rounding to a blurred vector.
-        clear = values[:d] > (CLEAR * rounding if precision == np.float64 else 0)
-        V[clear] += ritz[:d][clear, last] / values[:d][clear, None] @ rest
+        clear = values[:count] > (CLEAR * rounding if precision == np.float64 else 0)
+        V[clear] += ritz[:count][clear, last] / values[:count][clear, None] @ rest
         return _orthonormal(V)[0]
 
     while True:

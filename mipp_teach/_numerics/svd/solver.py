@@ -71,7 +71,7 @@ def next_singular_value(matrix: Scaled, V: np.ndarray) -> float:
     counts, rows, columns, size = _normalised(matrix)
     with borrowed_threads() as threaded_map:
         gram = Products(counts, rows, columns, threaded_map).gram
-        *_, last = islice(lanczos(gram, V.T, d=0, block=1, largest=0.0), STEPS_FOR_ONE_VALUE)
+        *_, last = islice(lanczos(gram, V.T, d=0, start=1), STEPS_FOR_ONE_VALUE)
     return float(size * np.sqrt(last.values[0]))
 
 
