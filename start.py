@@ -1,6 +1,7 @@
 """Set up a local environment in .venv, then run something in it. Needs only Python 3.11+.
 
-python start.py           open JupyterLab on the first lesson
+python start.py           open JupyterLab on your own copy of the lessons, in mipp_lessons/
+python start.py fresh N   put a clean copy of lesson N beside yours
 python start.py test      run the tests
 python start.py check     check that the install works, widgets included
 python start.py gallery   serve the explorers for a projector
@@ -76,9 +77,8 @@ def main(arguments: list[str]) -> None:
     elif command == "pack":
         wanted = [".[gallery]", "hatchling", "editables"]  # the last two install the project itself
         run("-m", "pip", "download", "--dest", WHEELS, "--constraint", PINS, *wanted)
-    elif command == "lab":
-        run("-m", "mipp_teach", "lab", ROOT / "notebooks", *options)
     else:
+        os.environ.setdefault("MIPP_LESSONS", str(ROOT / "mipp_lessons"))
         run("-m", "mipp_teach", command, *options, folder=Path.cwd())
 
 

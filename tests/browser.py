@@ -23,19 +23,19 @@ PICTURE = "img.widget-image"
 
 
 @contextmanager
-def serving(folder, *arguments):
-    """Run `mipp-teach` with settings of its own, and yield its address and token."""
+def serving(folder, *arguments, module="mipp_teach", cwd=None):
+    """Run `mipp-teach`, or another module, with settings of its own. Yield address and token."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     homes = ["JUPYTER_CONFIG_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
     variables = (
         os.environ | {name: str(folder / name) for name in homes} | {"PYTHONUNBUFFERED": "1"}
     )
-    command = [sys.executable, "-m", "mipp_teach", *arguments, "--no-browser", f"--port={port}"]
+    command = [sys.executable, "-m", module, *arguments, "--no-browser", f"--port={port}"]
     log = folder / "server.log"
     with (
         log.open("w") as file,
-        subprocess.Popen(command, env=variables, stdout=file, stderr=file) as server,
+        subprocess.Popen(command, cwd=cwd, env=variables, stdout=file, stderr=file) as server,
     ):
         try:
             while not (

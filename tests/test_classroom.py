@@ -1,4 +1,4 @@
-"""The `mipp-teach` command: copying lessons, coursework and the install check."""
+"""The `mipp-teach` command: coursework and the install check."""
 
 import sys
 
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import mipp_teach as mt
-from mipp_teach.classroom import checkup, command, coursework, launch
+from mipp_teach.classroom import checkup, command, coursework
 from mipp_teach.exercises import Prediction, Task
 
 EXERCISES = [exercise for lesson in coursework.by_lesson().values() for exercise in lesson]
@@ -21,14 +21,6 @@ def questions(path):
             found.append([])
         found[-1].append(cell)
     return found
-
-
-def test_copying_never_overwrites_and_restores_what_is_missing(tmp_path):
-    first, second, *_ = launch.copy_lessons(tmp_path)
-    first.write_text("my work")
-    second.unlink()
-    assert launch.copy_lessons(tmp_path) == [second]
-    assert first.read_text() == "my work"
 
 
 def test_a_sheet_runs_holds_no_solution_and_matches_its_answers(tmp_path):
@@ -68,7 +60,6 @@ def test_data_depends_on_the_student_and_not_on_the_lessons_set(tmp_path):
     [
         (["../x"], "ID must be"),
         (["a", "--lessons", "99"], "lessons must be"),
-        (["a", "a"], "exists"),
     ],
 )
 def test_bad_requests_get_a_sentence(tmp_path, monkeypatch, capsys, arguments, message):
@@ -76,6 +67,29 @@ def test_bad_requests_get_a_sentence(tmp_path, monkeypatch, capsys, arguments, m
     with pytest.raises(SystemExit, match="1"):
         command.main()
     assert message in capsys.readouterr().err
+
+
+def test_a_batch_goes_on_past_an_existing_sheet_and_a_bad_id(tmp_path, monkeypatch, capsys):
+    (tmp_path / "sheet_b.ipynb").write_text("my work")
+    monkeypatch.setenv("MIPP_LESSONS", str(tmp_path))
+    monkeypatch.setattr(sys, "argv", ["mipp-teach", "sheet", "a", "b", "?", "c", "--lessons", "1"])
+    with pytest.raises(SystemExit, match="1"):
+        command.main()
+    assert sorted(path.stem for path in tmp_path.iterdir()) == ["sheet_a", "sheet_b", "sheet_c"]
+    assert (tmp_path / "sheet_b.ipynb").read_text() == "my work"
+    errors = capsys.readouterr().err
+    assert "sheet_b.ipynb, which exists" in errors and "ID must be" in errors
+
+
+@pytest.mark.parametrize("run_from", [".", "mipp_lessons"])
+def test_a_sheet_is_written_in_the_folder_that_lab_opens(tmp_path, monkeypatch, run_from):
+    monkeypatch.delenv("MIPP_LESSONS", raising=False)
+    for place, words in (".", ["lab", "--copy-only"]), (run_from, ["sheet", "a", "--lessons", "1"]):
+        monkeypatch.chdir(tmp_path / place)
+        monkeypatch.setattr(sys, "argv", ["mipp-teach", *words])
+        command.main()
+    (sheet,), (lesson,) = tmp_path.rglob("sheet_a.ipynb"), tmp_path.rglob("00_*.ipynb")
+    assert sheet.parent == lesson.parent
 
 
 def test_the_check_passes_here_and_says_what_to_do_when_widgets_are_missing(monkeypatch, capsys):

@@ -41,7 +41,7 @@ def write(kind: str, student: str, lessons: list[int] | None, folder: Path) -> P
     notebook.cells = list(_cells(student, lessons, answers=kind == "answers"))
     path = folder / f"{kind}_{student}.ipynb"
     if path.exists():
-        raise FileExistsError(f"{path} exists already. Move it away, or choose another --folder.")
+        raise FileExistsError(f"Kept {path}, which exists already. Move it away to get a new one.")
     folder.mkdir(parents=True, exist_ok=True)
     nbformat.write(notebook, path)
     return path
