@@ -20,6 +20,7 @@ from .covariance import NoErrorBars as NoErrorBars
 from .embedding import Embedding as Embedding
 from .embedding import duase as duase
 from .estimators.pooled import pooled_duase as pooled_duase
+from .estimators.robust import robust_duase as robust_duase
 from .events import Events as Events
 from .histograms import Histogram as Histogram
 from .io import datasets as datasets

@@ -66,6 +66,20 @@ class ErrorBars(Protocol):
     def cov_Y(self) -> np.ndarray: ...
 
 
+class Affinities(Protocol):
+    """A robust fit's factor θ on each edge's intensity."""
+
+    @property
+    def sent(self) -> np.ndarray:
+        """The expected events from each node in each bin, (M, N)."""
+
+    @property
+    def stretch(self) -> np.ndarray:
+        """How much longer each node's X is for the events of its busiest edges, (N,)."""
+
+    def expected(self, fit: "Embedding", m: int) -> np.ndarray: ...
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Embedding:
     """Estimated positions. `X[m, i] @ Y[l, j]` is the fitted intensity, in events per window.
@@ -86,6 +100,8 @@ class Embedding:
         The change of frame since the fit: X = (X as fitted) W, and Y = (Y as fitted) W⁻ᵀ.
     estimator : function (hist, d) -> Embedding
         What made this fit.
+    affinity : Affinities or None
+        Only a robust fit has them.
     """
 
     X: np.ndarray
@@ -96,6 +112,7 @@ class Embedding:
     error_bars: ErrorBars
     W: np.ndarray
     estimator: Callable[[Histogram, int], "Embedding"]
+    affinity: Affinities | None = None
 
     @property
     def M(self) -> int:
@@ -137,6 +154,8 @@ class Embedding:
         m = arguments.integer("m", m, low=-self.M, high=self.M - 1, why="a bin's number")
         cells, remedy = self.L * self.N**2, "Multiply only the rows that you need of X[m] and Y"
         arguments.within_memory(f"{cells:,} counts", 8 * cells, max_gb, remedy)
+        if self.affinity:
+            return self.affinity.expected(self, m)
         return self.histogram.shares[m] * self.X[m] @ self.Y.mT
 
     def transformed(self, W: np.ndarray) -> "Embedding":

@@ -121,6 +121,13 @@ def row_products(counts: Counts, step: int) -> np.ndarray:
     return np.einsum("ij,ij->i", early, late, dtype=float)
 
 
+def block_sums(counts: Counts, N: int) -> np.ndarray:
+    """The events in each bin and layer, (M, L)."""
+    M, L = (size // N for size in counts.shape)
+    by_bin, by_layer = (sparse.kron(sparse.eye_array(K), np.ones(N), format="csr") for K in (M, L))
+    return sparse.csr_array(by_bin @ counts @ by_layer.T).toarray()
+
+
 def squared_residuals(
     counts: Counts, X: np.ndarray, Y: np.ndarray, scale: np.ndarray | None = None
 ) -> list[np.ndarray]:

@@ -10,6 +10,7 @@ from .._numerics import blocks
 from .._numerics.refusals import Refusal
 from ..histograms import Histogram
 from . import _weighted as weighted
+from ._trajectories import MovementError
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,9 +22,7 @@ class PooledErrorBars:
     hist : Histogram
     cov_mean : array (N, d, d)
         The Poisson covariance of each node's mean position.
-    variance, root : arrays (M, c, N) and (N, c, d)
-        The posterior variance of each node's c denoised curves, and what a unit of each would
-        add to X if the counts were Poisson.
+    movement : MovementError
     X, row_weight, inverse : arrays (M N, d), (M N,) and (d, d)
         An event in row r adds `row_weight[r] * X[r] @ inverse` to its target's Y: its influence.
     in_a_bin, in_the_long_run : float, and a function that gives one
@@ -34,8 +33,7 @@ class PooledErrorBars:
 
     hist: Histogram
     cov_mean: np.ndarray
-    variance: np.ndarray
-    root: np.ndarray
+    movement: MovementError
     X: np.ndarray
     row_weight: np.ndarray
     inverse: np.ndarray
@@ -53,13 +51,7 @@ class PooledErrorBars:
 
     def cov_X(self, nodes: np.ndarray) -> np.ndarray:
         """The covariance of the mean, plus that of the movement about it."""
-        root = self.root[nodes]
-        N, curves, d = root.shape
-        pieces = (root[..., None] * root[..., None, :]).reshape(N, curves, d * d)
-        variance = np.maximum(self.variance[..., nodes], 0)
-        cov = variance.transpose(2, 0, 1) @ (self.dispersion * pieces)
-        cov += self.dispersion * self.cov_mean[nodes].reshape(N, 1, d * d)
-        return cov.transpose(1, 0, 2).reshape(-1, N, d, d)
+        return self.dispersion * (self.cov_mean[nodes] + self.movement.covariance(nodes))
 
     def cov_Y(self) -> np.ndarray:
         """Y is a sum over events of their influence g, so its covariance is the sum of g gᵀ."""

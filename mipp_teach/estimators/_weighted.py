@@ -7,15 +7,28 @@ import numpy as np
 from .._numerics.corrections.dispersion import index_of_dispersion
 from .._numerics.outer import symmetric
 from ..histograms import Histogram
+from ._denoising.shrinkage import spikes
 
 REGULARISER = 0.1  # of the mean total, added to each, so that the smallest do not take over
 SAMPLED_CELLS = 2**17  # enough to measure a dispersion near 1 to about half a per cent
+MOSTLY_SIGNAL = 0.5  # a squared cosine with the truth below which a dimension is mostly noise
+UNEVEN = 1.03  # noise that scaling cannot quite even out reaches a little further
 
 
 def weights(totals: np.ndarray) -> np.ndarray:
     """One over each regularised total, which is its Poisson variance."""
     totals = np.maximum(totals, 0)
     return 1 / (totals + REGULARISER * totals.mean() + 1)
+
+
+def cosines(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, events: float) -> np.ndarray:
+    """For singular values of scaled counts, each vector's squared cosine with the true one.
+
+    Entry (i, j) has the variance rows[i] × columns[j] / events. We treat that as an even noise.
+    """
+    row, column = rows @ rows / rows.sum(), columns @ columns / columns.sum()
+    noise = UNEVEN * np.sqrt(row * column / events)
+    return spikes(values / noise, rows.sum() / row, columns.sum() / column)[1]
 
 
 def poisson_covariance(

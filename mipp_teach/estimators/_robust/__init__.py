@@ -1,0 +1,1 @@
+"""The steps of `robust_duase`: caps, axes, activity, affinities and error bars."""

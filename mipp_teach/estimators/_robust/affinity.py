@@ -1,0 +1,114 @@
+"""The affinities θ, which bring each edge's own history back into its expected counts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.optimize import minimize_scalar
+
+from ..._numerics import blocks
+from ..._numerics.edge_totals import products
+from ...embedding import Embedding
+from ...histograms import Histogram
+from .activity import activity, rhythm
+
+# A low-rank rate can be zero or negative. So it is held above these shares of
+LEAST_TOTAL = 0.05  # what the sizes of the source and the target alone predict, and
+LEAST_IN_A_BIN = 0.2  # what the edge would have if it kept pace with its source.
+UNSEEN = 0.01  # events expected of a node that has none: unlikely, but not impossible
+
+
+@dataclass(frozen=True, eq=False)
+class Affinity:
+    """What a robust fit knows beyond X and Y.
+
+    Attributes
+    ----------
+    hist : Histogram
+    totals, capped : sparse (N, L N)
+        Each edge's events, and how many of them counted towards the positions.
+    X, Y : arrays (N, d) and (L N, d)
+        The fit to the capped totals.
+    dispersion : float
+        The variance of a bin's counts over their Poisson variance.
+    """
+
+    hist: Histogram
+    totals: sparse.csr_array
+    capped: sparse.csr_array
+    X: np.ndarray
+    Y: np.ndarray
+    dispersion: float
+
+    @cached_property
+    def stretch(self) -> np.ndarray:
+        """Each source's events over its capped events, (N,). The fit's X is this much longer."""
+        return (self.totals.sum(axis=1) + UNSEEN) / (self.capped.sum(axis=1) + UNSEEN)
+
+    @cached_property
+    def fitted(self) -> np.ndarray:
+        """What the positions predict for each capped total that is not zero."""
+        sources, targets = self._sizes
+        least = LEAST_TOTAL * products(self.capped, sources[:, None], targets[:, None])
+        return np.maximum(products(self.capped, self.X, self.Y), least)
+
+    @cached_property
+    def history(self) -> float:
+        """The weight h of an edge's own total n, beside the positions' μ: (1 − h) μ + h n.
+
+        That is the posterior mean for gamma affinities of variance h / ((1 − h) μ). We take the h
+        that best predicts each event from all the others.
+        """
+        n, mu = self.capped.data, self.fitted
+
+        def loss(h: float) -> float:
+            return -n @ np.log((1 - h) * mu + h * (n - 1))
+
+        return float(minimize_scalar(loss, bounds=(0, 1), method="bounded").x)
+
+    @cached_property
+    def sent(self) -> np.ndarray:
+        """The expected events from each node in each bin, (M, N)."""
+        hist = self.hist
+        shares = activity(hist.sent / self.stretch, self._rhythm, self.dispersion)
+        return shares * np.maximum(hist.sent.sum(axis=0), UNSEEN)
+
+    def expected(self, fit: Embedding, m: int) -> np.ndarray:
+        """The expected counts in bin m, (L, N, N), scaled to the traffic of layers and sources."""
+        hist, (sources, targets) = self.hist, self._sizes
+        Y = fit.Y.reshape(-1, fit.d)
+        mean = self.stretch[:, None] * self.X @ np.linalg.lstsq(Y, self.Y)[0].T  # in Y's frame
+        pace = self.sent[m] / np.maximum(hist.sent.sum(axis=0), UNSEEN)
+        turn = hist.shares[m] * fit.X[m] - pace[:, None] * mean  # the move, less the change of pace
+        counts = np.empty(self.totals.shape)
+        for rows in blocks.slices(hist.N, hist.L * hist.N):
+            by_size = np.outer(sources[rows], targets)
+            prior = np.maximum(self.X[rows] @ self.Y.T, LEAST_TOTAL * by_size)
+            prior *= (sources[rows] / prior.sum(axis=1))[:, None]
+            total = self.totals[rows] + (1 - self.history) * (prior - self.capped[rows])
+            # The positions share out that total in time. For a weak edge they say little.
+            usual = np.maximum(mean[rows] @ Y.T, 0) + by_size * self.stretch[rows, None]
+            share = pace[rows, None] + turn[rows] @ Y.T / usual
+            counts[rows] = total * np.maximum(share, LEAST_IN_A_BIN * pace[rows, None])
+        counts = counts.reshape(hist.N, hist.L, hist.N).swapaxes(0, 1)
+        counts *= (self._in_layers[m] / counts.sum(axis=(1, 2)))[:, None, None]
+        counts *= (self.sent[m] / counts.sum(axis=(0, 2)))[:, None]
+        return counts
+
+    @cached_property
+    def _sizes(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each row's capped events, and each column's share of them all."""
+        sources, targets = (np.maximum(self.capped.sum(axis=k), UNSEEN) for k in (1, 0))
+        return sources, targets / targets.sum()
+
+    @cached_property
+    def _rhythm(self) -> np.ndarray:
+        return rhythm(self.hist.sent.sum(axis=1), self.hist.shares, self.dispersion)
+
+    @cached_property
+    def _in_layers(self) -> np.ndarray:
+        """The expected events in each bin and layer, (M, L)."""
+        hist = self.hist
+        events = blocks.block_sums(hist.counts, hist.N)
+        return activity(events, self._rhythm, self.dispersion) * (events.sum(axis=0) + UNSEEN)

@@ -1,0 +1,101 @@
+"""The axes of a robust fit, and the cap on each edge, both found from the edges' totals."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from ..._numerics.edge_totals import products, rescaled, with_values
+from ..._numerics.svd import Scaled, truncated_svd
+
+# No edge counts for more than CAP × (1 + its fitted total). With exponential affinities that
+# cuts off a twentieth of the events. A lower cap adds bias, and a higher one lets habits in.
+CAP = 3
+PASSES = 2  # the first fit, to logarithms, is too low. After two passes the caps hardly move
+WEAKEST = 0.5  # cosine with the counts, below which an axis is noise and must not be blown up
+
+
+@dataclass(frozen=True, eq=False)
+class Axes:
+    """Orthonormal directions U and V, along which the scaled counts Z are read.
+
+    The fit is Z V (Uᵀ Z V)⁻¹ Uᵀ Z. It is linear in the counts of each row and column, so if their
+    mean has rank d, any U and V that are not blind to a dimension recover it. In the language of
+    regression, U and V are instruments.
+
+    Attributes
+    ----------
+    counts : sparse (B N, L N)
+        Capped counts, in B bins.
+    rows, columns : arrays (B N,) and (L N,)
+        The scales: Z = diag(rows) @ counts @ diag(columns).
+    U, V : arrays (B N, d) and (L N, d)
+        Turned so that Uᵀ Z V is diagonal.
+    values : array (d,)
+        That diagonal, largest first.
+    """
+
+    counts: sparse.csr_array
+    rows: np.ndarray
+    columns: np.ndarray
+    U: np.ndarray
+    V: np.ndarray
+    values: np.ndarray
+
+    @cached_property
+    def H(self) -> np.ndarray:
+        """What one event adds to its source's position, (L N, d)."""
+        return self.V * self.columns[:, None]
+
+    @cached_property
+    def G(self) -> np.ndarray:
+        """What one event adds to its target's position, (B N, d)."""
+        lengths = np.linalg.norm(self.X * self.rows[:, None], axis=0)
+        values = np.maximum(self.values, WEAKEST * lengths)
+        return self.U * self.rows[:, None] / np.where(values > 1e-9 * values[0], values, np.inf)
+
+    @cached_property
+    def X(self) -> np.ndarray:
+        return self.counts @ self.H
+
+    @cached_property
+    def Y(self) -> np.ndarray:
+        return self.counts.T @ self.G
+
+
+def along(
+    U: np.ndarray, V: np.ndarray, counts: sparse.csr_array, rows: np.ndarray, columns: np.ndarray
+) -> Axes:
+    """The `Axes` that span U and V."""
+    left, values, right = np.linalg.svd(U.T @ (rescaled(counts, rows, columns) @ V))
+    return Axes(counts, rows, columns, U @ left, V @ right.T, values)
+
+
+def capped_axes(totals: sparse.csr_array, d: int) -> Axes:
+    """Axes from the logarithms of the totals, and the totals capped by the fit along them."""
+    damped = with_values(totals, np.log1p(totals.data))
+    rows, columns = degree_scales(damped)
+    U, values, V = truncated_svd(Scaled(damped, rows, columns), d, rough=True)
+    logs = products(totals, U * values / rows[:, None], V / columns[:, None])
+    fitted = np.expm1(np.minimum(logs, damped.data))  # where it is higher, no cap would bite
+    for _ in range(PASSES):
+        capped = with_values(totals, np.minimum(totals.data, CAP * (1 + np.maximum(fitted, 0))))
+        axes = along(U, V, capped, *degree_scales(capped))
+        fitted = products(totals, axes.X, axes.Y)
+    return axes
+
+
+def degree_scales(matrix: sparse.csr_array | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """1 / √(degree + mean degree), for the rows and for the columns. Silent nodes do not count.
+
+    Dividing by the degree keeps hubs from taking the dimensions, and adding the mean degree keeps
+    isolated pairs from taking them.
+
+    References
+    ----------
+    Qin and Rohe (2013), Regularized spectral clustering under the degree-corrected stochastic
+    blockmodel, Advances in Neural Information Processing Systems 26.
+    """
+    rows, columns = matrix.sum(axis=1), matrix.sum(axis=0)
+    return (rows + rows[rows > 0].mean()) ** -0.5, (columns + columns[columns > 0].mean()) ** -0.5
