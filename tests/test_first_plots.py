@@ -71,3 +71,9 @@ def test_a_solid_row_of_a_raster_is_thinned_and_says_so(L, lines, every):
         gaps = np.diff(np.sort([segment[0, 0] for segment in ticks.get_segments()]))
         assert len(gaps) == pytest.approx(200, abs=4 * 200**0.5)
         assert gaps.std() > gaps.mean() / 2  # thinning adds no false rhythm
+
+
+def test_the_scree_plot_shows_the_fits_own_values_when_bins_are_unequal():
+    hist = mt.models.smooth_blocks(N=10).sample_histogram(7, rng=0).merged(3)
+    shown = mt.plots.scree(hist).lines[0].get_ydata()
+    np.testing.assert_allclose(shown[:3], mt.duase(hist, 3).singular_values, rtol=1e-5)

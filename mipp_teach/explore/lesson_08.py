@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from .. import alignment, embedding, models, theory
-from ..covariance import NoErrorBars
 from ..model import Model
 from ..plots.style import COLOURS, TRUTH, group_style, key, legend_above
 from ..plots.uncertainty import ellipse_outline
@@ -131,15 +130,14 @@ def coverage() -> Explorer:
         fit = embedding.duase(model.sample_histogram(M, rng=seed), d)
         words, covered = [], {}
         for k, form in enumerate(names):
-            covs = (None, None) if form == "data" else theory.clt_covariances(model, M, form=form)
-            try:
-                both = [
-                    theory.studentised_residuals(fit, model, side, cov=cov)
-                    for side, cov in zip("XY", covs, strict=True)
-                ]
-            except NoErrorBars:
+            if form == "data" and not fit.has_error_bars:
                 words.append("the data give none, as a dimension is lost in the noise")
                 continue
+            covs = (None, None) if form == "data" else theory.clt_covariances(model, M, form=form)
+            both = [
+                theory.studentised_residuals(fit, model, side, cov=cov)
+                for side, cov in zip("XY", covs, strict=True)
+            ]
             for ax, z in zip(axes, both, strict=True):
                 shares = [100 * theory.covered(z, level=level) for level in LEVELS]
                 ax.plot(100 * LEVELS, shares, ms=4, lw=1, **group_style(k))

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from .. import models
 from ..alignment import align
-from ..covariance import NoErrorBars
 from ..embedding import Embedding, duase
 from ..estimators.pooled import pooled_duase
 from ..histograms import Histogram
@@ -77,13 +76,13 @@ def race() -> Explorer:
         true_path = truth.X.of(np.full(len(TIMES), node), TIMES)[:, 1]
         unit = true_path.mean()
         line = ours.X[:, node, 1] / unit
-        try:
+        if ours.has_error_bars:
             margin = 1.96 * np.sqrt(ours.cov_X([node])[:, 0, 1, 1]) / unit
             path.stairs(
                 line + margin, hist.edges, baseline=line - margin, fill=True, color=OURS, alpha=0.2
             )
             note = ""
-        except NoErrorBars:
+        else:
             note = " There is no band: dimension 2 is lost in the noise."
         centres = (edges[:-1] + edges[1:]) / 2
         path.stairs(paper[:, node, 1] / unit, edges, baseline=None, color=PAPER, lw=1.5)

@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator
 from scipy import sparse
 
 from .._numerics import arguments
-from .._numerics.svd import truncated_svd
+from .._numerics.svd import Scaled, truncated_svd
 from ..embedding import Embedding, check_dimension
 from ..events import Events
 from ..histograms import Histogram
@@ -152,7 +152,8 @@ def scree(
     check_dimension(hist, 1)
     count = min(max(arguments.integer("count", count), (d or 0) + 2), *hist.counts.shape)
     ax = new_axes(ax, size=(6, 3.6))
-    draw_scree(ax, truncated_svd(hist.counts, count, row_scale=hist.row_scale, rough=True)[1], d)
+    matrix = Scaled(hist.counts, hist.row_scale * hist.row_weight)  # the one that `duase` factors
+    draw_scree(ax, truncated_svd(matrix, count, rough=True)[1], d)
     ax.set_title("How many dimensions stand above the rest?")
     return ax
 
