@@ -7,12 +7,13 @@ from typing import Any, Protocol
 import numpy as np
 import pandas as pd
 
-from ._numerics import arguments, exports, refusals, storage
+from ._numerics import arguments, exports, projection, refusals, storage
 from ._numerics.bins import binning
 from ._numerics.bins.binning import Edges
 from ._numerics.svd import Scaled, truncated_svd
 from .covariance import NoErrorBars, Sandwich
-from .histograms import Histogram
+from .events import Events
+from .histograms import Histogram, histogram
 
 
 def duase(hist: Histogram, d: int) -> "Embedding":
@@ -102,6 +103,10 @@ class Embedding:
         What made this fit.
     affinity : Affinities or None
         Only a robust fit has them.
+    place : function (counts, durations) -> X, or None
+        How `project` places new rows. None means by least squares on Y.
+    windows : float
+        The histogram's length, in the windows of the fit. It is 1, except after `project`.
     """
 
     X: np.ndarray
@@ -109,10 +114,12 @@ class Embedding:
     singular_values: np.ndarray
     histogram: Histogram
     method: str
-    error_bars: ErrorBars
+    error_bars: ErrorBars | None
     W: np.ndarray
     estimator: Callable[[Histogram, int], "Embedding"]
     affinity: Affinities | None = None
+    place: Callable[[Any, np.ndarray], np.ndarray] | None = None
+    windows: float = 1.0
 
     @property
     def M(self) -> int:
@@ -142,6 +149,11 @@ class Embedding:
     def edges(self) -> Edges:
         return self.histogram.edges
 
+    @property
+    def durations(self) -> np.ndarray:
+        """Each bin's length in windows, (M,). Times an intensity, it gives a number of events."""
+        return self.windows * self.histogram.shares
+
     def at(self, t: Any) -> np.ndarray:
         """X in the bin that holds time t: shape (N, d), or (T, N, d) for several times."""
         bins = binning.bin_of([t] if np.ndim(t) == 0 else t, self.edges)
@@ -156,7 +168,22 @@ class Embedding:
         arguments.within_memory(f"{cells:,} counts", 8 * cells, max_gb, remedy)
         if self.affinity:
             return self.affinity.expected(self, m)
-        return self.histogram.shares[m] * self.X[m] @ self.Y.mT
+        return self.durations[m] * self.X[m] @ self.Y.mT
+
+    def project(self, events: Events) -> "Embedding":
+        """Place other events, such as later ones, on this fit's axes and in bins like its own.
+
+        Nodes and layers are matched by name. Known targets keep their Y, and unseen nodes and
+        layers are added at the end. The same rate gives the same X, so the two can be compared.
+        """
+        arguments.instance("events", events, Events, "read_events")
+        events = projection.with_names_of(self, events)
+        hist = histogram(events, **projection.bins_like(self, events))
+        X, Y, windows = projection.positions(self, hist)
+        method = f"Projected {self.method.removeprefix('Projected ')}"
+        return Embedding(
+            X, Y, self.singular_values, hist, method, None, self.W, self.estimator, windows=windows
+        )
 
     def transformed(self, W: np.ndarray) -> "Embedding":
         """The same intensities in another frame: X W and Y W⁻ᵀ, for an invertible W."""
@@ -168,7 +195,7 @@ class Embedding:
     @property
     def has_error_bars(self) -> bool:
         """Whether `cov_X` and `cov_Y` will answer. Otherwise they raise `NoErrorBars`."""
-        return self.error_bars.refusal is None
+        return self.error_bars is not None and self.error_bars.refusal is None
 
     def cov_X(self, nodes: Any = None) -> np.ndarray:
         """The covariance of each X[m, i], from the data alone: shape (M, N, d, d).
@@ -185,6 +212,8 @@ class Embedding:
         return _in_frame(self._usable_error_bars().cov_Y(), np.linalg.inv(self.W).T)
 
     def _usable_error_bars(self) -> ErrorBars:
+        if self.error_bars is None:
+            raise NoErrorBars("No error bars for projected events. Fit them, and align that fit.")
         if refusal := self.error_bars.refusal:
             raise NoErrorBars(refusals.explain(refusal, self))
         return self.error_bars

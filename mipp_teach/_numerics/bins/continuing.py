@@ -1,0 +1,46 @@
+"""More bins like those that a histogram already has, for times beyond its window."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .binning import Edges
+from .clocks import on_clock, on_same_clock
+
+
+def usual_width(edges: Edges) -> Any:
+    """The length of a whole bin, as `width=` takes it. The last may be short, and is ignored."""
+    whole = edges[:-1] if len(edges) > 2 else edges
+    if not isinstance(edges, pd.DatetimeIndex):
+        return float(f"{(whole[-1] - whole[0]) / (len(whole) - 1):.12g}")  # without rounding error
+    clock = whole.tz_localize(None)
+    months = np.diff(clock.year * 12 + clock.month)
+    if clock.is_normalized and clock.is_month_start.all() and not np.ptp(months):
+        return f"{months[0]}M"
+    return (clock[1:] - clock[:-1]).median()  # the median ignores a change of the clocks
+
+
+def covering(edges: Edges, first: Any, last: Any) -> tuple[Any, Any]:
+    """The start of the bin that holds `first` and the end of the one that holds `last`.
+
+    The bins are those that `edges` would give if they went on for ever, both ways.
+    """
+    width = usual_width(edges)
+    if not isinstance(edges, pd.DatetimeIndex):
+        # These bins are closed on the right, but the first also holds its start.
+        low, high = (math.ceil(round((t - edges[0]) / width, 9)) for t in (first, last))
+        low, high = (max(k, 1) if t == edges[0] else k for k, t in ((low, first), (high, last)))
+        return min(edges[0] + (low - 1) * width, first), max(edges[0] + high * width, last)
+    origin = edges[0].tz_localize(None)
+    times = on_same_clock([first, last], edges).tz_localize(None)
+    if isinstance(width, str):
+        months = int(width.removesuffix("M"))
+        passed = (times.year - origin.year) * 12 + times.month - origin.month
+        width, (low, high) = pd.DateOffset(months=months), passed // months
+    else:
+        low, high = (times - origin) // width
+    return tuple(
+        on_clock(pd.DatetimeIndex([origin + k * width for k in (low, high + 1)]), edges.tz)
+    )

@@ -1,0 +1,95 @@
+"""`fit.project`: later bins and unseen nodes on a fit's own axes."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import mipp_teach as mt
+
+ESTIMATORS = [mt.duase, mt.pooled_duase, mt.robust_duase]
+every_estimator = pytest.mark.parametrize("estimator", ESTIMATORS)
+MODEL = mt.models.random_curves(60, rate=60, rng=0)
+events = cache(lambda: MODEL.sample_events(rng=0))
+
+
+def distance(ours, theirs):
+    return np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+
+
+@every_estimator
+def test_a_fits_own_events_come_back_to_their_places_in_any_frame(estimator):
+    fit = mt.align(estimator(mt.histogram(events(), 10), 2), MODEL)
+    again = fit.project(events())
+    assert distance(again.X, fit.X) < (1e-8 if estimator is mt.duase else 0.05)
+    np.testing.assert_array_equal(again.Y, fit.Y)
+
+
+@every_estimator
+def test_later_bins_and_unseen_nodes_land_where_the_model_has_them(estimator):
+    table = events().to_frame()
+    early = table.query("time <= 0.75 and source < 50 and target < 50")
+    fit = estimator(mt.histogram(mt.read_events(early), 6, window=(0, 0.75)), 2)
+    later = fit.project(mt.read_events(table.query("time > 0.75")))
+    np.testing.assert_allclose(later.edges, [0.75, 0.875, 1])
+    assert list(later.nodes) == list(range(60))
+
+    W = np.linalg.lstsq(MODEL.Y[:, :50].reshape(-1, 2), fit.Y.reshape(-1, 2))[0]
+    X = 0.75 * MODEL.bin_averages(8)[6:]  # in events for each window of the fit
+    assert distance(later.X[:, 50:] @ W.T, X[:, 50:]) < 0.12
+    assert distance(later.X[:, :50] @ W.T, X[:, :50]) < 0.12
+    assert distance(later.Y[:, 50:], MODEL.Y[:, 50:] @ W) < 0.12
+    assert later.expected(1).sum() == pytest.approx(later.histogram.sent[1].sum(), rel=0.03)
+
+
+def calendar_log(start, days, zone=None, nodes="abcd"):
+    rng = np.random.default_rng(0)
+    source, target = rng.integers(len(nodes), size=(2, 400))
+    time = pd.Timestamp(start, tz=zone) + pd.to_timedelta(np.linspace(0.1, days - 0.1, 400), "D")
+    return mt.Events(source, target, 0 * source, time, pd.Index(list(nodes)), pd.Index(["all"]))
+
+
+@given(
+    st.sampled_from(["6h", "1D", "1W", "1M"]),
+    st.sampled_from([None, "Europe/London"]),
+    st.integers(-200, 400),
+)
+def test_the_new_bins_lie_on_the_fits_grid(width, zone, days_later):
+    fit = mt.duase(mt.histogram(calendar_log("2024-01-01", 91, zone), width=width), 1)
+    later = calendar_log(pd.Timestamp("2024-01-01") + pd.Timedelta(days=days_later), 40, zone)
+    whole = mt.histogram(later, width=width, window=("2023-05-01", "2025-06-01"))
+    placed = fit.project(later).histogram
+    assert placed.edges.isin(whole.edges).all() and placed.total == 400
+    assert placed.sent[0].any() and placed.sent[-1].any()
+
+
+def test_the_day_after_a_log_of_dates_is_a_bin_of_its_own():
+    log = calendar_log("2024-01-01", 9)
+    log = replace(log, time=log.time.normalize())
+    fit = mt.duase(mt.histogram(log.take(log.time < "2024-01-09"), width="1D"), 2)
+    again = fit.project(log)
+    assert again.M == 9
+    np.testing.assert_allclose(again.X[:8], fit.X, atol=1e-9)
+
+
+def test_names_are_matched_whatever_their_order_or_type():
+    log = replace(calendar_log("2024-01-01", 4), nodes=pd.RangeIndex(4))
+    fit = mt.duase(mt.histogram(log, width="1D"), 2)
+    other = replace(log, source=3 - log.source, target=3 - log.target, nodes=pd.Index(list("3210")))
+    np.testing.assert_allclose(fit.project(other).X, fit.X, atol=1e-9)
+
+
+def test_what_cannot_be_done_is_named():
+    fit = mt.duase(mt.histogram(calendar_log("2024-01-01", 4), width="1D"), 2)
+    with pytest.raises(ValueError, match="some of the fit's nodes"):
+        fit.project(calendar_log("2024-02-01", 4, nodes="xyz"))
+    with pytest.raises(ValueError, match="dates for times"):
+        fit.project(events())
+    with pytest.raises(TypeError, match="events must be"):
+        fit.project(fit.histogram)
+    with pytest.raises(mt.NoErrorBars, match="projected"):
+        fit.project(calendar_log("2024-02-01", 4)).cov_X()
