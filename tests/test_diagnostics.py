@@ -113,3 +113,36 @@ def test_names_stay_text_in_html():
 def test_other_events_are_refused():
     with pytest.raises(ValueError, match="nodes and layers of the fit"):
         mt.check(FITS["sparse"](), mt.models.random_blocks(N=5, rng=0).sample_events(rng=0))
+
+
+def with_a_busy_pair():
+    """Two groups of 20, and two more nodes that send each other far more than anyone else."""
+    rates = np.zeros((42, 42))
+    rates[:40, :40], rates[40, 41], rates[41, 40] = (
+        np.kron([[3, 0], [0, 2]], np.ones((20, 20))),
+        300,
+        200,
+    )
+    return mt.Histogram.from_counts(np.random.default_rng(0).poisson(rates, (6, 1, 42, 42)))
+
+
+def test_it_leads_with_what_a_fit_describes_and_its_advice_works():
+    hist = with_a_busy_pair()
+    report = mt.check(mt.duase(hist, 2))
+    assert report.described == pytest.approx(500 / 2500, abs=0.01)
+    assert sorted(report.unreached) == list(range(40))
+    assert report.localised == {1: [40], 2: [41]}
+    assert repr(report).startswith("The fit describes 20% of the events")
+    assert report.problems[:2] == ("reach", "dimensions") and "robust_duase" in repr(report)
+
+    mended = mt.check(mt.robust_duase(hist, 2))
+    assert mended.described > 0.75 and set(mended.unreached) <= {40, 41}
+
+
+def test_the_frame_plays_no_part_and_a_hub_is_not_a_dimension():
+    fit = mt.duase(with_a_busy_pair(), 3)
+    turned = fit.transformed(np.random.default_rng(0).normal(size=(3, 3)))
+    assert mt.check(turned).localised == mt.check(fit).localised == {1: [40], 2: [41]}
+    sizes = np.r_[30, np.ones(59)]
+    hub = np.random.default_rng(0).poisson(np.outer(sizes, sizes), (5, 1, 60, 60))
+    assert mt.check(mt.duase(mt.Histogram.from_counts(hub), 1)).problems == ()

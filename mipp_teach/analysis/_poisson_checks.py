@@ -30,13 +30,20 @@ def burstiness(events: Events, hist: Histogram) -> np.ndarray:
     For successive gaps g and h on one edge of one layer, it is the mean of 3 (g − h)² / (g + h)².
     At a steady Poisson rate g / (g + h) is uniform, which gives 1. Clockwork gives 0, and tight
     bursts nearly 3. A rate that changes much from one gap to the next also raises it.
+
+    References
+    ----------
+    Shinomoto, Shima and Tanji (2003), Differences in spiking patterns among cortical neurons,
+    Neural Computation 15.
     """
     rng = np.random.default_rng(0)
     edge = (events.layer.astype(np.int64) * hist.N + events.target) * hist.N + events.source
     ticket = pd.util.hash_array(edge) / 2.0**64  # uniform, and the same for all events of an edge
     kept = np.flatnonzero(ticket <= max(MOST_EVENTS / len(events), ticket.min()))
     kept = kept[binning.bin_of(events.time[kept], hist.edges) >= 0]
-    kept = kept if events.weight is None else kept.repeat(events.weight[kept])
+    if events.weight is not None:  # one edge alone may stand for more events than memory holds
+        weight = events.weight[kept]
+        kept = kept.repeat(np.where(weight.cumsum() <= 2 * MOST_EVENTS, weight, 0))
     time = np.asarray((events.time[kept] - hist.edges[0]) / (hist.edges[-1] - hist.edges[0]))
     # Rounded stamps would make ties look like bursts, so spread each over the time it stands for.
     steps = np.diff(np.unique(time))

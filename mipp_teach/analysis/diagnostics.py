@@ -12,30 +12,11 @@ from .._numerics import arguments, blocks
 from .._numerics.progress import progress, progress_bar
 from ..embedding import Embedding
 from ..events import Events
+from . import _reach as reach
+from . import _verdicts as say
 from ._poisson_checks import burstiness, dispersion
 
-TOLERANCE = 1.25  # a ratio is remarked on once it is this far from 1, and by 3 standard errors
-NEGATIVE_WEIGHT = 0.01  # and negative intensities once they amount to this share of the events
 MOST_CELLS = 50_000_000  # negative intensities are sought in a sample of this many cells
-
-DISPERSION = {
-    "poisson": "From bin to bin, Poisson counts have a variance over mean of 1.",
-    "whole": "the counts over all layers",
-    "higher": "There, error bars that assume Poisson counts are too narrow, and choose_d and "
-    "choose_M can take noise for pattern.",
-    "lower": "There, as with a timetable, Poisson error bars are too wide, and a change can be "
-    "real though it looks like noise.",
-    "needs": "it takes two bins or more, and d below the number of targets",
-}
-BURSTINESS = {
-    "poisson": "The gaps between Poisson events have a local variation of 1.",
-    "whole": "all edges together",
-    "higher": "Events come in bursts, or their rate swings between one and the next, as from day "
-    "to night. A spike in a trajectory may be a single burst.",
-    "lower": "Events are evenly spaced, so a simulation from the fit will look more ragged than "
-    "the data.",
-    "needs": "it takes the times, as in check(fit, events), and an edge with three events",
-}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +25,12 @@ class Report:
 
     Attributes
     ----------
+    described : float
+        The share of the events that the positions account for, source by source.
+    unreached : Index
+        The sources with 20 events or more, of which the positions account for under a fifth.
+    localised : dict
+        For each dimension that rests on three nodes or fewer, their names. The first is number 1.
     misfit : float
         The squared residuals over their Poisson variance. It is raised by patterns that the fit
         lacks as well as by extra noise, and lowered a little by the noise that the fit absorbs.
@@ -61,6 +48,9 @@ class Report:
         The checks that failed.
     """
 
+    described: float
+    unreached: pd.Index
+    localised: dict[int, list]
     misfit: float
     dispersion: float
     burstiness: float
@@ -80,9 +70,10 @@ class Report:
         return report(self, ax=ax)
 
     def _headline(self) -> str:
+        lead = f"The fit describes {self.described:.0%} of the events."
         if not self.problems:
-            return "These checks find no departure from the model."
-        return f"The data depart from the model in: {', '.join(self.problems)}."
+            return f"{lead} These checks find nothing that it does not allow for."
+        return f"{lead} Take care over: {', '.join(self.problems)}."
 
     def __repr__(self) -> str:
         items = [f"- {name.capitalize()}. {text}" for name, text in self.findings.items()]
@@ -101,7 +92,9 @@ class Report:
 
 
 def check(fit: Embedding, events: Events | None = None) -> Report:
-    """Check a fit against the model: Poisson counts, no bursts, low rank, positive intensities.
+    """How much of the log a fit describes, where the model fails, and what to do next.
+
+    The model asks for Poisson counts, no bursts, a low rank and positive intensities.
 
     Parameters
     ----------
@@ -122,7 +115,7 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
         arguments.instance("events", events, Events, "read_events")
         if not (events.nodes.equals(fit.nodes) and events.layers.equals(fit.layers)):
             raise ValueError(f"events must have the nodes and layers of the fit; got {events}")
-    X, Y = fit.X.reshape(-1, fit.d) / hist.row_scale[:, None], fit.Y.reshape(-1, fit.d)
+    X, Y = (fit.X * fit.durations[:, None, None]).reshape(-1, fit.d), fit.Y.reshape(-1, fit.d)
     with progress_bar("Checking", 3) as advance:
         if events is not None:
             bursts = burstiness(events, hist)
@@ -145,13 +138,20 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
         bursts[:, 1] *= np.sqrt(2)
     share, weight = _negatives(X, Y, hist.total)
 
+    described, unreached = reach.described(by_source), reach.unreached(by_source)
+    localised, robust = reach.localised(fit), fit.affinity is not None
+
+    tables = by_source, by_layer, by_time
     verdicts = {
-        "dispersion": _on_ratio(spread, fit.layers, DISPERSION),
-        "burstiness": _on_ratio(bursts, fit.layers, BURSTINESS),
-        "residuals": _on_residuals(misfit, misfit_error, by_source, by_layer, by_time),
-        "negative intensities": _on_negatives(share, weight),
+        "reach": say.on_reach(described, unreached, by_source, robust),
+        "dimensions": say.on_dimensions(localised, robust),
+        "dispersion": say.on_ratio(spread, fit.layers, say.DISPERSION, robust),
+        "burstiness": say.on_ratio(bursts, fit.layers, say.BURSTINESS, robust),
+        "residuals": say.on_residuals(misfit, misfit_error, *tables, robust=robust),
+        "negative intensities": say.on_negatives(share, weight, robust),
     }
     return Report(
+        *(described, unreached, localised),
         *(misfit, float(spread[-1, 0]), float(bursts[-1, 0]), share, weight),
         *(by_source, by_target, by_layer, by_time),
         findings={name: text for name, (_, text) in verdicts.items()},
@@ -176,64 +176,3 @@ def _negatives(X: np.ndarray, Y: np.ndarray, total: int) -> tuple[float, float]:
         weight -= np.minimum(means, 0, out=means).sum()
         visited += len(means)
     return count / (visited * len(Y)), float(weight * len(X) / visited / total)
-
-
-def _departures(ratios: np.ndarray, layers: pd.Index, whole: str) -> tuple[str, str]:
-    """Where a ratio is clearly above 1, and where it is clearly below, as phrases."""
-    value, error = ratios.T
-    names = [f"layer {name!r}" for name in layers.tolist()] + [whole]
-    clear = np.abs(value - 1) > 3 * error
-    clear[:-1] &= len(layers) > 1
-    phrases = []
-    for side in value > TOLERANCE, value < 1 / TOLERANCE:
-        found = sorted(np.flatnonzero(clear & side), key=lambda k: (k < len(layers), error[k]))
-        shown = [f"{names[k]} ({value[k]:.2f})" for k in found[:4]]
-        phrases.append(", ".join(shown) + (f" and {len(found) - 4} more" if found[4:] else ""))
-    return phrases[0], phrases[1]
-
-
-def _on_ratio(ratios: np.ndarray, layers: pd.Index, words: dict[str, str]) -> tuple[bool, str]:
-    if np.isnan(ratios[-1, 0]):
-        return False, f"Not measured: {words['needs']}."
-    over, under = _departures(ratios, layers, words["whole"])
-    text = words["poisson"]
-    if over:
-        text += f" It is higher in {over}. {words['higher']}"
-    if under:
-        text += f" It is lower in {under}. {words['lower']}"
-    if not (over or under):
-        text += f" Here it is {ratios[-1, 0]:.2f}, with no clear departure in any layer."
-    return bool(over or under), text
-
-
-def _on_residuals(misfit: float, error: float, *tables: pd.DataFrame) -> tuple[bool, str]:
-    text = f"Their squares are {misfit:.2f} times what Poisson noise would leave."
-    if misfit < 1 / TOLERANCE:
-        return False, (
-            f"{text} The counts are more regular than Poisson, or the fit has absorbed much of "
-            "their noise. Either can hide a pattern that is left over."
-        )
-    if misfit <= max(TOLERANCE, 1 + 3 * error):
-        return False, f"{text} That shows no large pattern left over."
-    # Rank by the excess over Poisson, or a node with one stray event would come first.
-    node, layer, start = (((t.misfit - 1) * t.observed).idxmax() for t in tables)
-    return True, (
-        f"{text} The excess is largest at node {node}, in layer {layer}, and in the bin from "
-        f"{start}. Read the positions as a summary, and do not trust the fitted rate of a single "
-        "edge. A larger d helps if the excess is pattern, but not if it is dispersion."
-    )
-
-
-def _on_negatives(share: float, weight: float) -> tuple[bool, str]:
-    if share == 0:
-        return False, "None of the fitted intensities is below zero."
-    text = (
-        f"{share:.1%} of the fitted intensities are below zero, "
-        f"and they add up to {weight:.1%} of the events."
-    )
-    if weight < NEGATIVE_WEIGHT:
-        return False, f"{text} That is too little to matter."
-    return True, (
-        f"{text} A low-rank fit does this where edges are empty or nearly so. Positions and "
-        "clusters can still be used, but set these rates to zero before you simulate or forecast."
-    )
