@@ -11,6 +11,7 @@ from scipy.special import xlogy
 
 import mipp_teach as mt
 from mipp_teach import thinning
+from mipp_teach._numerics import blocks
 
 
 def dense(counts):
@@ -81,8 +82,26 @@ def test_neither_the_storage_nor_the_size_of_a_piece_changes_a_result(monkeypatc
     train, test = thinning.split(hist, rng=0)
     fit = mt.duase(train, 2)
     score = thinning.deviance(fit, test)
-    monkeypatch.setattr(thinning, "CELLS_AT_ONCE", 7)
+    monkeypatch.setattr(blocks, "CACHE", 32)
     for stored in hist.counts, sparse.csr_array(hist.counts):
         again = thinning.split(replace(hist, counts=stored), rng=0)[1]
         np.testing.assert_array_equal(sparse.csr_array(again.counts).toarray(), test.counts)
         assert thinning.deviance(fit, again) == pytest.approx(score)
+
+
+@pytest.mark.parametrize("estimator", [mt.duase, mt.robust_duase])
+def test_each_of_unequal_bins_counts_for_as_much_as_it_holds(estimator):
+    train, test = thinning.split(sample(3, M=7).merged(3), rng=0)
+    fit = estimator(train, 2)
+    mean = np.array([fit.expected(m) for m in range(3)]) * test.total / train.total
+    n = dense(test.counts).reshape(3, 30, 2, 30).swapaxes(1, 2)
+    by_bin = np.sum((n - mean) ** 2, axis=(1, 2, 3))
+    assert thinning.squared_error(fit, test) == pytest.approx(by_bin @ [7 / 9, 7 / 9, 7 / 3])
+
+
+def test_a_robust_fit_is_scored_by_its_expected_counts_on_finer_bins():
+    train, test = thinning.split(sample(3), rng=0)
+    fit = mt.robust_duase(train.merged(2), 2)
+    mean = np.array([fit.expected(m // 2) for m in range(6)]) / 2 * test.total / train.total
+    n = dense(test.counts).reshape(6, 30, 2, 30).swapaxes(1, 2)
+    assert thinning.deviance(fit, test) == pytest.approx(2 * np.sum(xlogy(n, n / mean) - n + mean))

@@ -133,6 +133,19 @@ def scale_rows(counts: Counts, factors: np.ndarray) -> Counts:
     return sparse.csr_array((values, counts.indices.copy(), counts.indptr.copy()), counts.shape)
 
 
+def thinned(counts: Counts, chance: float, rng: np.random.Generator) -> Counts:
+    """Keep each event with this chance. The same seed keeps the same ones in either storage."""
+    if not sparse.issparse(counts):
+        kept = np.empty_like(counts)
+        for row, kept_row in zip(counts, kept, strict=True):  # the draws are 64-bit, so not at once
+            kept_row[:] = rng.binomial(row, chance)
+        return kept
+    thin = counts.sorted_indices()
+    thin.data[:] = rng.binomial(thin.data, chance)
+    thin.eliminate_zeros()
+    return thin
+
+
 def upper_half_mirrored(counts: Counts, N: int) -> Counts:
     """Replace each block's count from j to i by its count from i to j, for i < j."""
     if not sparse.issparse(counts):

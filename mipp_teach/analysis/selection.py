@@ -1,24 +1,33 @@
-"""Choosing d and M: fit to most of the events, and see which choice best predicts the rest."""
+"""Choosing d and M: fit to most pairs of nodes, and see which choice best predicts the rest."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from tqdm import tqdm
 
 from .._numerics import arguments
 from .._numerics.arguments import Seed
-from .._numerics.svd import truncated_svd
-from ..embedding import check_dimension
+from .._numerics.bins.cutting import Timeline, UnevenBins
+from .._numerics.progress import progress_bar
+from ..embedding import check_dimension, duase
 from ..events import Events
 from ..histograms import Histogram, histogram
-from . import thinning
-from .candidates import coarse_stamps, default_sizes
+from ._candidates import Candidate, default_candidates
+from ._held_out import FEWEST_NODES, Estimator, Gains, Pairs, Thinning, factors, splitter
 
 FEWEST_EVENTS = 20
-QUICK_EVENTS = 20_000_000  # a search may bin this many events in all before it looks to stop
+# A weak dimension sinks into the noise if much is left out, so d needs many folds. The best M
+# hardly depends on that, and each value of M needs its own fits.
+FOLDS_FOR_D, FOLDS_FOR_M = 10, 5
+FIRST_SEARCH = 8  # dimensions
+NEAR_THE_END = 0.7  # the search doubles if the lowest error lies beyond this share of it
+AT_THE_END = 0.9  # and if it cannot, beyond this share it counts as cut short
+STANDARD_ERRORS = 2  # a difference in error that is smaller than so many may be chance
+QUICK_EVENTS = 3_000_000  # a search for M may bin this many events in all before it looks to stop
+FAR_PAST_THE_BEST, ALWAYS_TRIED = 4, 32  # it then skips M above both that multiple and that number
+CLEAR_DROP, TIMES_THE_USUAL_DROP = 1.15, 4  # the singular values of noise drop by less
+LOST_IN_ROUNDING = 1e-6  # a singular value this far below the first
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,15 +37,21 @@ class Choice:
     Attributes
     ----------
     best : int
+        The chosen d, or a number of bins that `histogram` accepts.
     curve : Series, indexed by d or M
-        The held-out squared error, rescaled so that the best value has 0, and predicting no
-        events at all would have 1.
+        The held-out squared error, rescaled so that the chosen value has 0, and predicting no
+        events at all would have 1. A d below 0 predicts better, but by no more than chance might.
     singular_values : array, or None for M
         The leading ones of the whole histogram. Those lost in the noise are right to about 1%.
     elbow : int, or None for M
         Where the scree plot bends.
     notes : tuple of str
         What to bear in mind.
+    widths : dict
+        For calendar times, the width of the bins that were tried at each M, such as "7D".
+    outcome : "chosen", "at the limit" or "no signal"
+        Whether the search was cut short, or no value predicted better than zero does.
+    held_out : "pairs" or "events"
     """
 
     best: int
@@ -44,6 +59,34 @@ class Choice:
     singular_values: np.ndarray | None = None
     elbow: int | None = None
     notes: tuple[str, ...] = ()
+    widths: dict[int, str] = field(default_factory=dict)
+    outcome: str = "chosen"
+    held_out: str = "pairs"
+    _log: tuple[Events, Any] | None = None  # the events and the window that `choose_M` was given
+
+    @property
+    def width(self) -> str | None:
+        """The width of the chosen bins on the calendar. None if they are just `best` equal ones."""
+        return self.widths.get(self.best)
+
+    def histogram(self, M: int | None = None) -> Histogram:
+        """The events in the bins that `choose_M` chose, or in those that it tried at another M."""
+        if self._log is None:
+            raise TypeError("Only the result of choose_M has a histogram; got that of choose_d.")
+        M = self.best if M is None else M
+        arguments.position("M", M, self.curve.index)
+        return _binned(*self._log, Candidate(int(M), self.widths.get(M)))
+
+    @property
+    def headline(self) -> str:
+        """The result in a few words, as in the title of its plot."""
+        value = f"{self.curve.index.name} = {self.best:,}"
+        value += f" (bins of {self.width})" if self.width and self.best > 1 else ""
+        return {
+            "chosen": f"Held-out {self.held_out} choose {value}",
+            "at the limit": f"Search cut short: at least {value}",
+            "no signal": f"Nothing predicts well: take {value}",
+        }[self.outcome]
 
     def plot(self, *, ax: Any = None) -> Any:
         """The curve, and for d the scree plot beside it. See `plots.choice`."""
@@ -52,56 +95,72 @@ class Choice:
         return choice(self, ax=ax)
 
     def __repr__(self) -> str:
-        name, tried = self.curve.index.name, self.curve.index
-        lines = [
-            f"{name} = {self.best:,} predicts held-out events best, "
-            f"of {len(tried)} values from {tried[0]:,} to {tried[-1]:,}."
-        ]
+        tried = self.curve.index
+        lines = [f"{self.headline}, of {len(tried)} values from {tried[0]:,} to {tried[-1]:,}."]
         if self.elbow is not None:
             lines.append(f"The scree plot's elbow is at d = {self.elbow}.")
         return "\n".join([*lines, *self.notes])
 
 
 def choose_d(
-    hist: Histogram, *, max_d: int = 40, rng: Seed = None, progress: bool = True
+    hist: Histogram,
+    *,
+    max_d: int = 40,
+    estimator: Estimator = duase,
+    rng: Seed = None,
+    progress: bool = True,
 ) -> Choice:
-    """The dimension at which DUASE best predicts held-out events, in squared error.
+    """The fewest dimensions that predict held-out pairs of nodes as well as any number does.
 
-    A tenth of the events are held out, three times over. If the rest have the decomposition
-    Σ σ_k u_k v_kᵀ, and T is the held-out Λ̂ times nine, then dimension k changes the error by
-    σ_k² − 2 σ_k u_kᵀ T v_k. That is negative for a true pattern and positive for noise.
+    All the events between two nodes are held out together, so that a burst or a habit cannot
+    predict itself. The score is the squared error of the intensities, with less weight on busy
+    nodes. The chosen d is the smallest whose error is within two standard errors of the lowest.
 
-    The search goes up to 8, and doubles, as far as `max_d`, while the best is near its end.
+    Parameters
+    ----------
+    hist : Histogram
+    max_d : int
+        The search goes up to 8, and doubles, as far as this, while the best is near its end.
+    estimator : function (hist, d) -> Embedding
+        Such as `pooled_duase` or `robust_duase`. It is fitted at the largest d of the search, and
+        its leading dimensions stand for the smaller fits.
 
+    Examples
+    --------
     >>> from mipp_teach import models
     >>> choose_d(models.random_blocks(N=60, d=3, rng=0).sample_histogram(M=5, rng=0), rng=0).best
     3
     """
     check_dimension(hist, 1)
-    _refuse_too_few("hist", hist.total)
-    limit = min(arguments.integer("max_d", max_d), *hist.counts.shape)
-    seeds = np.random.default_rng(rng).integers(2**63, size=3)
-    top = min(8, limit)
-    with tqdm(desc="choosing d", unit="fit", delay=2, disable=not progress) as bar:
+    _check("hist", hist, estimator)
+    split = splitter(hist, FOLDS_FOR_D, rng)
+    most = split.most_dimensions(hist)
+    limit = min(arguments.integer("max_d", max_d), most)
+    top = min(FIRST_SEARCH, limit)
+    with progress_bar("Choosing d", unit="search", shown=progress) as advance:
         while True:
-            gains = np.zeros(top)
-            for seed in seeds:
-                train, test = thinning.split(hist, held_out=0.1, rng=seed)
-                gains += _gains(train, test, top, held_out=0.1)[0].cumsum()
-                bar.update()
-            best = _first_best(gains) + 1
-            if best <= 0.7 * top or top == limit:
+            gains = split.gains(hist, top, estimator).by_part
+            lowest_error = _first_best(gains.sum(axis=0))
+            advance()
+            if lowest_error + 1 <= NEAR_THE_END * top or top == limit:
                 break
             top = limit if 3 * top > limit else 2 * top
-        values = truncated_svd(hist.counts, top, row_scale=hist.row_scale, rough=True)[1]
-    notes = []
-    if best > 0.9 * top and top < min(hist.counts.shape):
-        notes.append(
-            f"The search stopped at max_d = {top}, and more dimensions may predict better still. "
-            f"For a summary fewer will do: d = {np.argmax(gains >= 0.9 * gains.max()) + 1} has "
-            "nine tenths of the gain."
-        )
-    return _choice("d", np.arange(1, top + 1), gains, notes, values)
+        values = factors(hist, top, estimator)[1]
+
+    best = int(np.argmin(_is_clearly_positive(gains[:, [lowest_error]] - gains))) + 1
+    outcome, notes = "chosen", []
+    if not _is_clearly_positive(gains[:, lowest_error]):
+        best, outcome, notes = 1, "no signal", [_no_signal(split, estimator)]
+    elif lowest_error + 1 > AT_THE_END * top and top < most:
+        outcome = "at the limit"
+        notes = [f"The search stopped at max_d = {top}, and more may predict better still."]
+    elif lowest_error + 1 > best:
+        notes = [f"The error is lowest at d = {lowest_error + 1}, but that may be chance."]
+    curve = _curve(pd.Series(gains.sum(axis=0), pd.RangeIndex(1, top + 1, name="d")), best)
+    notes += _caveats(split)
+    return Choice(
+        best, curve, values, elbow(values), tuple(notes), outcome=outcome, held_out=split.held_out
+    )
 
 
 def choose_M(
@@ -111,14 +170,14 @@ def choose_M(
     target: str = "positions",
     candidates: Any = None,
     window: tuple[Any, Any] | None = None,
+    estimator: Estimator = duase,
     rng: Seed = None,
     progress: bool = True,
 ) -> Choice:
-    """The number of bins at which DUASE best predicts held-out events.
+    """The bins with which a fit best predicts held-out pairs of nodes. `.histogram()` gives them.
 
-    A fifth of the events are held out. The score Σ_edges [∫ λ̂² dt − 2 × 4 Σ_held-out λ̂(t)] is
-    unbiased for the integrated squared error of λ̂, up to a constant that is the same for all M.
-    With few events, up to five different fifths are held out in turn.
+    Pairs are held out and weighted as in `choose_d`. A pair's score, ∫ λ̂² dt − 2 Σ_events λ̂(t),
+    is unbiased for the integrated squared error of λ̂, up to a constant that is the same for all M.
 
     Parameters
     ----------
@@ -129,74 +188,89 @@ def choose_M(
         Positions carry only the root of each singular value σ, so for them each dimension's
         part of the score is divided by its σ, which favours fewer bins if one is weak.
     candidates : integers, optional
-        The values of M to try. By default 1 to 6, 8, 10, 12, 16, ..., for as long as the average
-        node has an event in each bin. For calendar times, bins under a week are whole days or
-        equal parts of a day. Any M that `histogram` refuses, as cutting coarse time stamps
-        unevenly, is left out.
+        Numbers of equal bins to try. By default, calendar times get widths that follow the clock
+        and the calendar, such as "6h", "1D", "7D" and "1M", and numeric times get 1 to 6, 8, 10,
+        12, 16, ... bins, for as long as the average node has an event in each. Bins that would cut
+        coarse time stamps unevenly are left out.
     window : (start, end), optional
         As in `histogram`.
+    estimator : function (hist, d) -> Embedding
+        Such as `pooled_duase` or `robust_duase`.
     """
     arguments.one_of("target", target, ("positions", "intensities"))
     whole = histogram(events, M=1, window=window)
-    _refuse_too_few("events", whole.total)
+    _check("events", whole, estimator)
     d = arguments.integer("d", d, high=whole.counts.shape[1], why="at most L N")
-    stamps = coarse_stamps(events, whole, closed_end=window is None and events.window is None)
+    timeline = Timeline.of(events.time, events.weight, events.window if window is None else window)
     if candidates is None:
-        sizes, natural = default_sizes(whole, stamps)
+        offered, stamps = default_candidates(timeline, whole)
     else:
-        sizes = sorted({arguments.integer("candidates", M) for M in np.ravel(candidates).tolist()})
-        natural = set(sizes)
+        sizes = {arguments.integer("candidates", M) for M in np.ravel(candidates).tolist()}
+        offered, stamps = [Candidate(M, rhythmic=True) for M in sorted(sizes)], 0
 
-    events = events.unweighted()  # each event is held out on its own
-    folds = int(np.clip(500_000 // len(events), 1, 5))
-    if whole.is_undirected and (once := _each_pair_once(events)) is not None:
-        marked = _mark_fifths(once, folds, rng).undirected()  # both copies go the same way
-    else:
-        marked = _mark_fifths(events, folds, rng)
-    gains: dict[int, np.ndarray] = {}  # each dimension's gain, and its σ² / M
-    refused = []
-    for M in tqdm(sizes, desc="choosing M", unit="fit", delay=2, disable=not progress):
-        slow = len(gains) * folds * len(events) > QUICK_EVENTS
-        if (
-            slow
-            and M not in natural
-            and 4 * max(8, max(gains, key=lambda m: gains[m][0].sum())) < M
-        ):
-            continue
-        try:
-            hist = histogram(marked, M=M, window=window)
-        except ValueError:
-            refused.append(M)
-            continue
-        if d <= M * whole.N:
-            pairs = _held_out_in_turn(hist, whole.layers)
-            gains[M] = np.sum([_gains(*pair, d, held_out=0.2) for pair in pairs], axis=0)
-    if not gains:
+    split = splitter(whole, FOLDS_FOR_M, rng)
+    results: dict[Candidate, Gains] = {}
+    uneven = []
+    with progress_bar("Choosing M", len(offered), unit="M", shown=progress) as advance:
+        for bins in offered:
+            try:
+                if bins.rhythmic or _worth_trying(bins.M, results, len(events.time)):
+                    hist = _binned(events, window, bins)
+                    if d <= hist.M * hist.N:
+                        results[bins] = _gains_per_window(split, hist, whole, d, estimator)
+            except UnevenBins:
+                uneven.append(bins.M)
+            advance()
+    if not results:
         raise ValueError(
             f"candidates must hold an M that histogram accepts, with M N at least d = {d}; "
-            f"got {arguments.preview(sizes) or 'none'}."
+            f"got {arguments.preview([bins.M for bins in offered]) or 'none'}."
         )
 
-    tried, (gained, squares) = np.array(list(gains)), np.stack(list(gains.values()), axis=1)
-    scores = gained @ (_position_weights(gained, squares) if target == "positions" else np.ones(d))
-    best, notes = tried[_first_best(scores)], []
-    if best == stamps:
+    tried = list(results)
+    by_dimension = np.array([np.diff(g.by_part.sum(axis=0), prepend=0) for g in results.values()])
+    scores = by_dimension.sum(axis=1)
+    if target == "positions":
+        sigma = np.array([g.singular_values / np.sqrt(bins.M) for bins, g in results.items()])
+        scores = by_dimension @ _position_weights(by_dimension, sigma)
+    place = _first_best(scores)
+    chosen, outcome, notes = tried[place], "chosen", []
+    if not _is_clearly_positive(results[chosen].by_part).any():
+        chosen, outcome, notes = tried[0], "no signal", [_no_signal(split, estimator)]
+    elif stamps == chosen.M:
         notes.append("That is a bin for each time stamp, the finest that these times allow.")
-    elif isinstance(whole.edges, pd.DatetimeIndex) and best > 1:
-        hours = (whole.edges[-1] - whole.edges[0]) / pd.Timedelta("1h") / best
-        length = f"{hours / 24:,.0f} days" if hours > 47 else f"{hours:.2g} hours"
-        notes.append(f"Each bin lasts about {length}.")
-    if d > 1 and gains[best][0, -1] <= 0:
+    elif chosen.M == 1 and len(tried) > 1:
+        notes.append("No change over time stands out from the noise.")
+    elif chosen == tried[-1]:
+        outcome = "at the limit"
+        notes.append("That is the largest value tried, so finer bins may predict better still.")
+    if outcome != "no signal" and d > 1 and by_dimension[place, -1] <= 0:
         notes.append(
             f"At this M, dimension {d} is lost in the noise. Lower d, or use fewer bins to see it."
         )
-    if refused and candidates is not None:
-        notes.append(f"Left out, as unsuited to the time stamps: M = {arguments.preview(refused)}.")
-    if best == sizes[-1] != stamps:
-        notes.append("That is the largest value tried, so finer bins may predict better still.")
-    if best == 1 and len(tried) > 1:
-        notes.append("No change over time stands out from the noise.")
-    return _choice("M", tried, scores, notes)
+    if uneven and candidates is not None:
+        notes.append(f"Left out, as unsuited to the time stamps: M = {arguments.preview(uneven)}.")
+
+    # `histogram` must accept each M of the result. It may refuse equal bins where it takes weeks,
+    # so those go under the nearest M that it accepts. Of two under one M, the better stays.
+    ranked = sorted(zip(tried, scores, strict=True), key=lambda item: (item[0] == chosen, item[1]))
+    listed = {_accepted_size(timeline, bins): (bins, score) for bins, score in ranked}
+    best = _accepted_size(timeline, chosen)
+    if best != chosen.M:
+        notes.append(
+            f"Those are {chosen.M:,} bins, and .histogram() gives them. So many equal bins would "
+            f"cut the time stamps unevenly, so .best is the nearest number that would not."
+        )
+    gains = pd.Series({M: score for M, (_, score) in listed.items()}).sort_index()
+    return Choice(
+        best,
+        _curve(gains.rename_axis("M"), best),
+        notes=(*notes, *_caveats(split)),
+        widths={M: bins.width for M, (bins, _) in sorted(listed.items()) if bins.width},
+        outcome=outcome,
+        held_out=split.held_out,
+        _log=(events, window),
+    )
 
 
 def elbow(singular_values: np.ndarray) -> int:
@@ -208,81 +282,80 @@ def elbow(singular_values: np.ndarray) -> int:
     >>> elbow(np.array([900, 200, 50, 11, 10.5, 10, 9.8, 9.5]))
     3
     """
-    drops = -np.diff(np.log(np.maximum(singular_values, 1e-6 * singular_values[0])))
+    drops = -np.diff(np.log(np.maximum(singular_values, LOST_IN_ROUNDING * singular_values[0])))
     usual = np.median(drops) if len(drops) > 3 else 0
-    clear = min(max(np.log(1.15), 4 * usual), drops.max(initial=0))
+    clear = min(max(np.log(CLEAR_DROP), TIMES_THE_USUAL_DROP * usual), drops.max(initial=0))
     return int(np.flatnonzero(drops >= clear).max(initial=0)) + 1
 
 
-def _each_pair_once(events: Events) -> Events | None:
-    """Undo `Events.undirected`, unless the two directions have times of their own."""
-    there, back = events.source < events.target, events.source > events.target
-    if (
-        not pd.Index(events.time[there])
-        .sort_values()
-        .equals(pd.Index(events.time[back]).sort_values())
-    ):
-        return None
-    fields = ("source", "target", "layer", "time")
-    return replace(events, **{name: getattr(events, name)[~back] for name in fields})
+def _binned(events: Events, window: Any, bins: Candidate) -> Histogram:
+    return histogram(events, None if bins.width else bins.M, width=bins.width, window=window)
 
 
-def _mark_fifths(events: Events, folds: int, rng: Seed) -> Events:
-    """Move each of `folds` random fifths to layers of its own, so that one histogram bins all."""
-    # A stream of its own, in case the same seed simulated the events.
-    coins = np.random.default_rng(np.random.default_rng(rng).integers(2**63))
-    fold = coins.integers(5, size=len(events), dtype=np.int32).clip(max=folds)
-    L = len(events.layers)
-    return replace(events, layer=events.layer + L * fold, layers=pd.RangeIndex((folds + 1) * L))
+def _accepted_size(timeline: Timeline, bins: Candidate) -> int:
+    return timeline.nearest_even_size(bins.M) if bins.width else bins.M
 
 
-def _held_out_in_turn(marked: Histogram, layers: pd.Index) -> Iterator[tuple[Histogram, Histogram]]:
-    """(train, test) for each fifth that was marked. The last block of layers holds the rest."""
-    width = len(layers) * marked.N
-    parts = [marked.counts[:, k : k + width] for k in range(0, marked.L * marked.N, width)]
-    hist = replace(marked, counts=sum(parts[1:], parts[0]), layers=layers)
-    for part in parts[:-1]:
-        yield replace(hist, counts=hist.counts - part), replace(hist, counts=part)
+def _worth_trying(M: int, results: dict[Candidate, Gains], rows: int) -> bool:
+    if len(results) * rows <= QUICK_EVENTS:
+        return True
+    best = max(results, key=lambda bins: results[bins].by_part[:, -1].sum())
+    return max(ALWAYS_TRIED, FAR_PAST_THE_BEST * best.M) >= M
 
 
-def _gains(train: Histogram, test: Histogram, d: int, held_out: float) -> np.ndarray:
-    """How much each dimension of DUASE on `train` lowers the squared error on `test`, and its σ².
-
-    Both rows of the result (2, d) are divided by M, which for equal bins integrates over time.
-    """
-    if train.total == 0:
-        return np.zeros((2, d))
-    U, values, V = truncated_svd(train.counts, d, row_scale=train.row_scale, rough=True)
-    agreement = values * np.einsum("i,ik,ik->k", test.row_scale, U, test.counts @ V)
-    squares = values**2
-    return np.array([2 * agreement * (1 - held_out) / held_out - squares, squares]) / train.M
+def _gains_per_window(
+    split: Pairs | Thinning, hist: Histogram, whole: Histogram, d: int, estimator: Estimator
+) -> Gains:
+    """The gains with time measured in lengths of `whole`, since a width can grow the window."""
+    stretch = (hist.edges[-1] - hist.edges[0]) / (whole.edges[-1] - whole.edges[0])
+    fitted = min(d, split.most_dimensions(hist))  # any further dimensions gain nothing more
+    by_part, values = split.gains(hist, fitted, estimator)
+    by_part = np.pad(by_part, ((0, 0), (0, d - fitted)), "edge")
+    return Gains(by_part / stretch, np.pad(values, (0, d - fitted)))
 
 
-def _position_weights(gains: np.ndarray, squares: np.ndarray) -> np.ndarray:
+def _position_weights(gains: np.ndarray, sigma: np.ndarray) -> np.ndarray:
     """σ_1 / σ_k for each dimension, at its own best M. One that never helps gets no boost."""
-    at_best = squares[gains.argmax(axis=0), np.arange(gains.shape[1])]
-    real = (gains.max(axis=0) > 0) & (at_best > 1e-12 * at_best[0])
-    return np.sqrt(np.divide(at_best[0], at_best, out=np.ones(len(real)), where=real))
+    at_best = sigma[gains.argmax(axis=0), np.arange(gains.shape[1])]
+    real = (gains.max(axis=0) > 0) & (at_best > LOST_IN_ROUNDING * at_best[0])
+    return np.divide(at_best[0], at_best, out=np.ones(len(real)), where=real)
+
+
+def _is_clearly_positive(by_part: np.ndarray) -> np.ndarray:
+    """Whether the sum of the parts (rows) is further above zero than their spread would explain."""
+    standard_error = np.sqrt(len(by_part)) * by_part.std(axis=0, ddof=1)
+    return by_part.sum(axis=0) > STANDARD_ERRORS * standard_error
 
 
 def _first_best(gains: np.ndarray) -> int:
     """The place of the largest gain. Among ties up to rounding, the simplest wins."""
-    return int(np.argmax(gains >= gains.max() - 1e-10 * np.abs(gains).max()))
+    return int(np.argmax(np.isclose(gains, gains.max(), rtol=1e-10, atol=0)))
 
 
-def _choice(
-    name: str, tried: np.ndarray, gains: np.ndarray, notes: list[str], values: Any = None
-) -> Choice:
-    if gains.max() <= 0:
-        notes = ["No value predicts better than zero does: there are too few events for each node."]
-    excess = (gains.max() - gains) / (abs(gains.max()) or 1)
-    curve = pd.Series(excess, pd.Index(tried, name=name), name="excess held-out error")
-    bend = None if values is None else elbow(values)
-    return Choice(int(tried[_first_best(gains)]), curve, values, bend, tuple(notes))
+def _curve(gains: pd.Series, best: int) -> pd.Series:
+    return ((gains[best] - gains) / (abs(gains[best]) or 1)).rename("excess held-out error")
 
 
-def _refuse_too_few(name: str, total: int) -> None:
-    if total < FEWEST_EVENTS:
+def _no_signal(split: Pairs | Thinning, estimator: Estimator) -> str:
+    note = f"No value predicts held-out {split.held_out} clearly better than zero does. "
+    if estimator is duase and isinstance(split, Pairs):
+        return note + "If a few busy pairs hold the fit, try estimator=mt.robust_duase."
+    return note + "There are too few events for each node, or too few partners."
+
+
+def _caveats(split: Pairs | Thinning) -> list[str]:
+    if isinstance(split, Pairs):
+        return []
+    return [
+        f"With under {FEWEST_NODES} sources or targets, single events were held out in place of "
+        "pairs. If they come in bursts, this choice is too large."
+    ]
+
+
+def _check(name: str, hist: Histogram, estimator: Estimator) -> None:
+    if not callable(estimator):
+        raise TypeError(f"estimator must be a function, such as mt.duase; got {estimator!r}.")
+    if hist.total < FEWEST_EVENTS:
         raise ValueError(
-            f"{name} must hold at least {FEWEST_EVENTS} events, to hold some out; got {total}."
+            f"{name} must hold at least {FEWEST_EVENTS} events, to hold some out; got {hist.total}."
         )

@@ -2,23 +2,27 @@
 
 Toss a coin for each event of a Poisson process, and the heads and the tails are two independent
 Poisson processes whose intensities have the same shape. So one part can judge a fit to the other.
+If events come in bursts, the parts are not independent, and these scores favour too rich a fit.
 """
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import xlogy
 
 from .._numerics import arguments, storage
 from .._numerics.arguments import Seed
-from .._numerics.storage import Counts
+from .._numerics.blocks import slices, squared_residuals
+from .._numerics.progress import progress
 from ..embedding import Embedding
 from ..histograms import Histogram
 
 MOST_CELLS = 50_000_000  # a sum that must visit every cell is estimated from this many
-FLOOR = 0.05
-CELLS_AT_ONCE = 250_000
+FLOOR = 0.05  # the least prediction, as a share of what the two nodes' sizes alone predict
 
 
 def split(
@@ -36,25 +40,26 @@ def split(
     arguments.instance("hist", hist, Histogram, "histogram")
     if arguments.positive("held_out", held_out) >= 1:
         raise ValueError(f"held_out must lie between 0 and 1; got {held_out!r}.")
-    test = hist.counts.copy()
-    values = test.data if sparse.issparse(test) else test
-    coins = np.random.default_rng(rng)
-    for piece in np.array_split(values, 1 + values.size // CELLS_AT_ONCE):
-        piece[:] = coins.binomial(piece, held_out)
+    test = storage.thinned(hist.counts, held_out, np.random.default_rng(rng))
     if hist.is_undirected:
         test = storage.upper_half_mirrored(test, hist.N)
-    if sparse.issparse(test):
-        test.eliminate_zeros()
     return replace(hist, counts=hist.counts - test), replace(hist, counts=test)
 
 
 def squared_error(fit: Embedding, test: Histogram) -> float:
-    """Σ (n − μ)² over the cells of `test`, where n is the count and μ the fit's prediction.
+    """Σ (n − μ)² over the cells of `test`, where n is the count and μ is from `fit.expected`.
 
     The prediction is scaled by the ratio of the two totals. `test` may have other bins than the
-    fit, over the same window, so fits with different M can be scored on one histogram.
+    fit, over the same window, so fits with different M can be scored on one histogram. If its bins
+    are unequal, each term is divided by M × its bin's share, since the variance grows with that.
     """
-    return float(squared_residuals(test.counts, *predicted(fit, test)).sum())
+    overlap = _overlap(fit, test)
+    if fit.affinity:
+        bins = _bin_by_bin(fit, test, overlap)
+        by_bin = [np.sum(mean**2) + n @ (n - 2 * at_events) for mean, n, at_events in bins]
+        return float(np.sum(by_bin / (test.M * test.shares)))
+    by_row = squared_residuals(test.counts, *_factors(fit, overlap))[0]
+    return float(np.sum(by_row / test.row_weight**2))
 
 
 def deviance(fit: Embedding, test: Histogram) -> float:
@@ -64,30 +69,32 @@ def deviance(fit: Embedding, test: Histogram) -> float:
     the sizes of its source and target alone predict. That floor is the same for every fit to the
     same events. Past 50 million cells, what it adds to Σ μ is estimated from a sample of rows.
     """
-    X, Y = predicted(fit, test)
-    train = fit.histogram
-    sent = train.counts.sum(axis=1).reshape(train.M, train.N).sum(axis=0) + 1.0
-    received = train.counts.sum(axis=0) + 1.0
+    overlap = _overlap(fit, test)
+    if fit.affinity:  # its expected counts are positive, and need no floor
+        bins = _bin_by_bin(fit, test, overlap)
+        terms = sum(mean.sum() + xlogy(n, n / at_events).sum() for mean, n, at_events in bins)
+        return float(2 * (terms - test.total))
+    X, Y = _factors(fit, overlap)
+    sent, received = fit.histogram.sent.sum(axis=0) + 1.0, fit.histogram.received.ravel() + 1.0
     row_floor = FLOOR * test.total * np.outer(test.shares, sent / sent.sum()).ravel()
     column_floor = received / received.sum()
 
-    logs, step = 0.0, 1 + CELLS_AT_ONCE * len(X) // max(1, test.counts.size)  # of stored cells
-    for first in range(0, len(X), step):
-        cells = sparse.coo_array(test.counts[first : first + step])
-        i, j, n = first + cells.row, cells.col, cells.data
-        mean = np.einsum("kd,kd->k", X.take(i, 0), Y.take(j, 0))
-        logs += n @ np.log(n / np.maximum(mean, row_floor[i] * column_floor[j]))
+    logs = 0.0
+    for block in test.blocks():
+        floor = block.by_row(row_floor) * block.by_column(column_floor)
+        mean = np.maximum(block.products(X, Y), floor)
+        logs += xlogy(block.counts, block.counts / mean).sum()
 
-    raised, visited = 0.0, 0
-    for rows in row_blocks(test.counts.shape):
+    sample = np.random.default_rng(0).permutation(len(X))[: max(1, MOST_CELLS // len(Y))]
+    raised = 0.0
+    for rows in (sample[part] for part in slices(len(sample), len(Y))):
         raised += np.maximum(np.outer(row_floor[rows], column_floor) - X[rows] @ Y.T, 0).sum()
-        visited += len(rows)
-    total_mean = X.sum(axis=0) @ Y.sum(axis=0) + raised * len(X) / visited
+    total_mean = X.sum(axis=0) @ Y.sum(axis=0) + raised * len(X) / len(sample)
     return float(2 * (logs - test.total + total_mean))
 
 
-def predicted(fit: Embedding, test: Histogram) -> tuple[np.ndarray, np.ndarray]:
-    """Factors (M N, d) and (L N, d) whose product X Yᵀ is the fit's prediction of `test.counts`."""
+def _overlap(fit: Embedding, test: Histogram) -> sparse.csr_array:
+    """The share of the window in each bin of `test` and of the fit, × the ratio of the totals."""
     arguments.instance("fit", fit, Embedding, "duase")
     arguments.instance("test", test, Histogram, "split")
     train = fit.histogram
@@ -96,33 +103,34 @@ def predicted(fit: Embedding, test: Histogram) -> tuple[np.ndarray, np.ndarray]:
         raise ValueError(
             f"test must have the nodes, layers and window of the fit's\n{train}\nbut got a\n{test}"
         )
-    # Cut the window at the edges of both, and add up the pieces of X within each bin of `test`.
+    # Cut the window at the edges of both. Each piece lies in one bin of each.
     ours, theirs = train.unit_edges[:-1], test.unit_edges[:-1]
     starts = np.union1d(ours, theirs)
     bins = tuple(np.searchsorted(edges, starts, side="right") - 1 for edges in (theirs, ours))
     overlap = sparse.csr_array((np.diff(starts, append=1), bins), shape=(test.M, train.M))
-    X = overlap @ fit.X.reshape(train.M, -1) * (test.total / train.total)
+    return overlap * (test.total / train.total)
+
+
+def _factors(fit: Embedding, overlap: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """X (M N, d) and Y (L N, d) whose product predicts the test counts, for a low-rank fit."""
+    X = overlap @ fit.X.reshape(fit.M, -1)
     return X.reshape(-1, fit.d), fit.Y.reshape(-1, fit.d)
 
 
-def squared_residuals(counts: np.ndarray, X: np.ndarray, Y: np.ndarray) -> np.ndarray:
-    """The sum of squares of each row of counts − X Yᵀ, found without forming that matrix."""
-    squares = squared(counts) @ np.ones(len(Y))
-    squares += np.einsum("id,id->i", X @ (Y.T @ Y) - 2 * (counts @ Y), X)
-    return np.maximum(squares, 0)  # an exact fit can round to just below zero
+def _bin_by_bin(
+    fit: Embedding, test: Histogram, overlap: sparse.csr_array
+) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """For each bin of `test`: all the predictions, its filled cells' counts, and theirs."""
+    N, shares = test.N, fit.histogram.shares
 
+    @lru_cache(maxsize=1)  # a bin of the fit may span several of `test`
+    def intensity(m: int) -> np.ndarray:
+        return fit.expected(m).swapaxes(0, 1).reshape(N, -1) / shares[m]
 
-def squared(counts: Counts) -> Counts:
-    """Each entry squared, in floats. SciPy's own power would first sort the indices."""
-    if not sparse.issparse(counts):
-        return np.square(counts, dtype=float)
-    squares = counts.copy()
-    squares.data = np.square(counts.data, dtype=float)
-    return squares
-
-
-def row_blocks(shape: tuple[int, int]) -> Iterator[np.ndarray]:
-    """Rows, a few at a time: all of them, or a fixed random sample that has `MOST_CELLS` cells."""
-    rows = np.random.default_rng(0).permutation(shape[0])[: max(1, MOST_CELLS // shape[1])]
-    step = max(1, CELLS_AT_ONCE // shape[1])
-    return (rows[start : start + step] for start in range(0, len(rows), step))
+    for m in progress(range(test.M), "Scoring", unit="bin"):
+        pieces = overlap[[m]]
+        mean: Any = sum(
+            share * intensity(k) for k, share in zip(pieces.indices, pieces.data, strict=True)
+        )
+        cells = sparse.coo_array(test.counts[m * N : (m + 1) * N])
+        yield mean, cells.data.astype(float), mean[cells.row, cells.col]

@@ -12,11 +12,13 @@ from .style import COLOURS, GREY, new_axes
 
 __all__ = ["choice"]
 
+WIDEST_RANGE = 1e5  # of the errors on the logarithmic part of the axis
+
 
 def choice(result: Choice, *, ax: Any = None) -> Any:
     """The held-out error of each value tried. For d, `ax` is a pair: the scree plot is beside it.
 
-    The error axis is logarithmic, except next to zero, where the best value lies.
+    The error axis is logarithmic, except next to zero, where the chosen value lies.
     """
     arguments.instance("result", result, Choice, "choose_d or choose_M")
     curve, values = result.curve, result.singular_values
@@ -26,15 +28,15 @@ def choice(result: Choice, *, ax: Any = None) -> Any:
     panel = panels[0]
     panel.plot(curve.index, curve, "o-", color=GREY, mfc="white", ms=5)
     panel.plot(result.best, curve[result.best], "o", color=COLOURS[0], ms=9)
-    if (curve > 0).any():
-        linear = 10 ** np.floor(np.log10(max(curve[curve > 0].min(), 1e-5 * curve.max())))
+    if (sizes := curve[curve != 0].abs()).size:
+        linear = 10 ** np.floor(np.log10(max(sizes.min(), sizes.max() / WIDEST_RANGE)))
         panel.set_yscale("symlog", linthresh=linear)
-        panel.set_ylim(-0.15 * linear, max(linear, 1.5 * curve.max()))
+        panel.set_ylim(min(-0.15 * linear, 1.5 * curve.min()), max(linear, 1.5 * curve.max()))
         panel.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
     panel.set(
         xlabel="dimensions d" if name == "d" else "bins M",
-        ylabel="held-out error above the best",
-        title=f"Held-out events choose {name} = {result.best:,}",
+        ylabel="held-out error above the chosen",
+        title=result.headline,
     )
     if values is None:
         panel.set_xscale("log")

@@ -40,11 +40,17 @@ class Grid:
     @property
     def width(self) -> Any:
         """The step, as it would be given to `width=`."""
-        if not isinstance(self.step, pd.Timedelta):
-            return self.step
+        return self.width_of(1)
+
+    def width_of(self, steps: int) -> Any:
+        if isinstance(self.step, str):
+            return f"{steps * int(self.step.removesuffix('M'))}M"
+        length = steps * self.step
+        if not isinstance(length, pd.Timedelta):
+            return length
         units = "D", "h", "min", "s", "ms", "us", "ns"
-        unit = next(unit for unit in units if not self.step % pd.Timedelta(1, unit))
-        return f"{self.step // pd.Timedelta(1, unit)}{unit}"
+        unit = next(unit for unit in units if not length % pd.Timedelta(1, unit))
+        return f"{length // pd.Timedelta(1, unit)}{unit}"
 
     def is_cut_evenly(self, bins: np.ndarray, shares: np.ndarray, events: int) -> bool:
         """Whether a steady rate looks steady, if the stamps fall in these bins (-1 is outside)."""

@@ -1,0 +1,174 @@
+"""How well an estimator predicts pairs of nodes that it has not seen.
+
+A burst, a reply and a habit all stay within one pair of nodes. Hold out single events, and these
+leak: the rest of a burst predicts the part held out, so the richest fit always wins. Hold out all
+the events of a pair, both ways and in every layer and bin, and only the positions can predict them.
+
+No estimator needs to know about missing pairs. Deal the nodes into folds. To predict the pairs from
+fold a to fold b, fit the network without fold b, which gives X. Then find Y for the targets in b by
+least squares, from the events that sources outside a sent them. Neither step has seen such a pair.
+
+References
+----------
+Owen and Perry (2009), Bi-cross-validation of the SVD and the nonnegative matrix factorization.
+It predicts a held-out block of a matrix from the rows and columns beside it, as we do here.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from .._numerics import arguments, storage
+from .._numerics.arguments import Seed
+from .._numerics.blocks import times, transpose_times
+from .._numerics.progress import progress
+from .._numerics.storage import Counts
+from .._numerics.svd import Scaled, truncated_svd
+from ..embedding import Embedding, duase
+from ..histograms import Histogram
+from . import thinning
+
+Estimator = Callable[[Histogram, int], Embedding]
+
+FEWEST_NODES = 10  # sources, and targets. With fewer, a fold is too large a part of the network
+THINNED_PARTS = 5
+LEAST_SHARE = 0.5  # well under the usual share of all folds but one, so it seldom comes into play
+ROUNDING = 1e-12  # an eigenvalue this far below the largest is zero
+
+
+class Gains(NamedTuple):
+    """How far the first 1, 2, ..., d dimensions of a fit lower the held-out squared error.
+
+    `by_part` is (parts, d), for separate parts of what was held out. Predicting nothing gains 0.
+    `singular_values` (d,) are the fits' own, on average.
+    """
+
+    by_part: np.ndarray
+    singular_values: np.ndarray
+
+
+def splitter(hist: Histogram, folds: int, rng: Seed) -> "Pairs | Thinning":
+    """The way to hold out events from this histogram, or any other of the same events."""
+    # A stream of its own, in case the same seed simulated the events.
+    seed = int(np.random.default_rng(rng).integers(2**63))
+    sent, received = hist.sent.sum(axis=0), hist.received.sum(axis=0)
+    if min(np.count_nonzero(sent), np.count_nonzero(received)) < FEWEST_NODES:
+        return Thinning(seed)
+    # Deal from the busiest down, so that each fold gets its share of the hubs and of each side.
+    order = np.lexsort((-sent - received, received == 0, sent == 0))
+    rounds = np.tile(np.arange(folds), (hist.N // folds + 1, 1))
+    fold = np.empty(hist.N, int)
+    fold[order] = np.random.default_rng(seed).permuted(rounds, axis=1).ravel()[: hist.N]
+    return Pairs(fold, _weights(sent), _weights(received))
+
+
+def _weights(totals: np.ndarray) -> np.ndarray:
+    """A node's weight in the score. Unweighted, the noise of a few hubs would drown the rest."""
+    return 1 / (1 + totals / totals[totals > 0].mean())
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Hold out pairs of nodes. Each field has an entry for each node."""
+
+    fold: np.ndarray
+    source_weight: np.ndarray
+    target_weight: np.ndarray
+    held_out = "pairs"
+
+    def most_dimensions(self, hist: Histogram) -> int:
+        return min(hist.M, hist.L) * int(hist.N - np.bincount(self.fold).max())
+
+    def gains(self, hist: Histogram, d: int, estimator: Estimator) -> Gains:
+        """There is a part for each two folds: the pairs between them, in both directions."""
+        folds = self.fold.max() + 1
+        gains, values = np.zeros((folds, folds, d)), np.zeros((folds, d))
+        for b in progress(range(folds), "Fitting"):
+            kept = self.fold != b
+            rows, columns = hist.counts[np.tile(kept, hist.M)], np.tile(kept, hist.L)
+            train = replace(hist, counts=rows[:, columns], nodes=hist.nodes[kept])
+            X, values[b], _ = factors(train, d, estimator)
+            gains[:, b] = self._gains_on_fold(b, X, rows[:, ~columns], hist)
+        both_ways = gains + gains.swapaxes(0, 1)
+        return Gains(both_ways[np.triu_indices(folds, 1)], values.mean(axis=0))
+
+    def _gains_on_fold(self, b: int, X: np.ndarray, counts: Counts, hist: Histogram) -> np.ndarray:
+        """The gains (folds, d) on the pairs from each fold to fold b.
+
+        X and `counts` have a row for each bin and each source outside b. A pair gains
+        2 Σ_events X(t) · y − ∫ (X(t) · y)² dt, so we need only sums of X and its Gram matrices.
+        """
+        kept = self.fold != b
+        row_fold, shares = np.tile(self.fold[kept], hist.M), hist.shares.repeat(kept.sum())
+        weighted = X * np.tile(self.source_weight[kept], hist.M)[:, None]
+        weight = np.tile(self.target_weight[~kept], hist.L)
+        folds, d = self.fold.max() + 1, X.shape[1]
+        grams, sums = np.zeros((folds, d, d)), np.zeros((folds, len(weight), d))
+        for a in np.unique(self.fold[kept]):
+            rows = np.flatnonzero(row_fold == a)
+            grams[a] = (weighted[rows].T * shares[rows]) @ X[rows]
+            sums[a] = transpose_times(counts[rows], weighted[rows])
+        other_sums = sums.sum(axis=0) - sums
+
+        gains = []
+        for k in range(1, d + 1):
+            gram = grams[:, :k, :k]
+            Y = other_sums[..., :k] @ _inverse_without_each(gram)
+            gains.append(np.sum(Y * (2 * sums[..., :k] - Y @ gram), axis=2) @ weight)
+        return np.transpose(gains)
+
+
+def _inverse_without_each(grams: np.ndarray) -> np.ndarray:
+    """For each fold's Gram matrix of X, the inverse of the sum of all the others.
+
+    If a direction of X rests mostly on one fold, least squares would extrapolate to it wildly from
+    the others. So their share of any direction is taken to be at least `LEAST_SHARE`.
+    """
+    values, axes = np.linalg.eigh(grams.sum(axis=0))
+    real = values > ROUNDING * values[-1]
+    axes = axes[:, real] / np.sqrt(values[real])  # in these axes the whole sum is the identity
+    own_share, turns = np.linalg.eigh(axes.T @ grams @ axes)
+    axes = axes @ turns
+    return axes / np.maximum(1 - own_share, LEAST_SHARE)[:, None] @ axes.mT
+
+
+@dataclass(frozen=True)
+class Thinning:
+    """Hold out single events, in a network too small to spare whole pairs."""
+
+    seed: int
+    held_out = "events"
+
+    def most_dimensions(self, hist: Histogram) -> int:
+        return min(hist.counts.shape)
+
+    def gains(self, hist: Histogram, d: int, estimator: Estimator) -> Gains:
+        """Each event falls in one part at random, and each part is predicted from the others."""
+        rng, rest, parts, values = np.random.default_rng(self.seed), hist, [], []
+        for left in progress(range(THINNED_PARTS, 0, -1), "Fitting"):
+            test = rest
+            if left > 1:
+                rest, test = thinning.split(rest, held_out=1 / left, rng=rng)
+            train = replace(hist, counts=hist.counts - test.counts)
+            X, singular_values, Y = factors(train, d, estimator)
+            X = X / (THINNED_PARTS - 1)  # the intensity of one part
+            at_events = np.sum(X * times(test.counts, Y), axis=0).cumsum()
+            squares = (X.T * hist.shares.repeat(hist.N)) @ X * (Y.T @ Y)
+            parts.append(2 * at_events - squares.cumsum(axis=0).cumsum(axis=1).diagonal())
+            values.append(singular_values)
+        return Gains(np.array(parts), np.mean(values, axis=0))
+
+
+def factors(hist: Histogram, d: int, estimator: Estimator) -> tuple[np.ndarray, ...]:
+    """A fit's X (M N, d), its singular values and its Y (L N, d)."""
+    if storage.is_empty(hist.counts):
+        return np.zeros((hist.M * hist.N, d)), np.zeros(d), np.zeros((hist.L * hist.N, d))
+    if estimator is duase:  # the same fit, but without sorting out the close values of the noise
+        weight = hist.row_weight
+        U, values, V = truncated_svd(Scaled(hist.counts, hist.row_scale * weight), d, rough=True)
+        return U * np.sqrt(values) / weight[:, None], values, V * np.sqrt(values)
+    fit = estimator(hist, d)
+    arguments.instance("the result of estimator", fit, Embedding, "duase")
+    return fit.X.reshape(-1, d), fit.singular_values, fit.Y.reshape(-1, d)
