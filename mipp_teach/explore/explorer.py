@@ -51,6 +51,11 @@ class Explorer:
         The key of a slider that can also run by itself.
     history : dict, optional
         Where `draw` keeps what it shows of earlier settings. `forget` empties it.
+    asked : dict, optional
+        The values that the lesson's text asks for, as {key: [value, ...]}. The site offers only
+        some of each control's values, and these are always among them.
+    presses : int
+        How often the text asks for the button to be pressed. With 0, the site has no button.
 
     Attributes
     ----------
@@ -82,9 +87,12 @@ class Explorer:
         button: str | None = "Fresh data",
         play: str | None = None,
         history: dict[Any, Any] | None = None,
+        asked: dict[str, list[Any]] | None = None,
+        presses: int = 0,
     ) -> None:
         self.title, self.alt, self.controls, self.seed = title, alt, controls, 0
         self.size, self.play = size, play
+        self.asked, self.presses = asked or {}, presses
         self._setup, self._draw = setup, draw
         self._history = {} if history is None else history
         self._following = True

@@ -84,6 +84,7 @@ def dot_product() -> Explorer:
         },
         setup=setup,
         draw=draw,
+        asked={"X_angle": [150], "Y_length": [8], "Y_angle": [70]},
     )
 
 

@@ -77,6 +77,8 @@ def bias_and_variance() -> Explorer:
         },
         setup=setup,
         draw=draw,
+        asked={"M": [4, 9, 19, 60], "rate": [400, 3200]},
+        presses=2,
     )
 
 
@@ -136,4 +138,5 @@ def unfolding() -> Explorer:
         },
         setup=setup,
         draw=draw,
+        asked={"row": [10], "column": [4]},
     )

@@ -69,4 +69,5 @@ def frames() -> Explorer:
         setup=setup,
         draw=draw,
         size=(10, 4.1),
+        asked={"stretch": [1]},
     )

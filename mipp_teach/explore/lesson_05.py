@@ -95,4 +95,5 @@ def simulations() -> Explorer:
         draw=draw,
         size=(10, 4.4),
         play="percent",
+        asked={"model": ["stepped"], "alignment": ["invertible"], "M": [14], "percent": [74]},
     )

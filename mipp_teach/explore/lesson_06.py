@@ -88,6 +88,7 @@ def rates() -> Explorer:
         setup=setup,
         draw=draw,
         history=visited,
+        asked={"N": [20], "M": [3, 24], "L": [1, 6]},
     )
 
 
@@ -140,4 +141,5 @@ def recovery_map() -> Explorer:
         setup=setup,
         draw=draw,
         history=tried,
+        asked={"N": [100], "M": [13, 20, 30]},
     )

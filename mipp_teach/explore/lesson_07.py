@@ -89,4 +89,5 @@ def sinking() -> Explorer:
         setup=setup,
         draw=draw,
         history=trail,
+        asked={"contrast": [0.06, 0.14, 0.28]},
     )

@@ -108,6 +108,7 @@ def pile_up() -> Explorer:
         draw=draw,
         button=f"{BATCH} more replicates",
         history=pressed_at,
+        presses=3,
     )
 
 
@@ -161,4 +162,5 @@ def coverage() -> Explorer:
         },
         setup=setup,
         draw=draw,
+        asked={"N": [15], "M": [1, 32]},
     )

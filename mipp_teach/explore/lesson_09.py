@@ -111,4 +111,6 @@ def flight_map() -> Explorer:
         size=(10, 5.2),
         button="Real or simulated",
         play="day",
+        asked={"airport": ["SEA"], "day": [14, 15], "d": [1]},
+        presses=1,
     )

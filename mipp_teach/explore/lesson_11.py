@@ -114,4 +114,5 @@ def race() -> Explorer:
         setup=setup,
         draw=draw,
         size=(10, 4.2),
+        asked={"model": ["own bursts", "standing still", "smooth blocks"], "M": [1]},
     )
