@@ -135,6 +135,14 @@ class Histogram:
         counts = storage.add_blocks(self.counts, self.N, bins)
         return replace(self, counts=counts, edges=self.edges[np.r_[0 : self.M : bins, self.M]])
 
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each cell with events: source, target, layer, bin, start, end and count."""
+        cells = storage.filled_cells(self.counts)
+        (m, i), (l, j) = np.divmod(cells.row, self.N), np.divmod(cells.col, self.N)
+        names = {"source": self.nodes[i], "target": self.nodes[j], "layer": self.layers[l]}
+        bins = {"bin": m, "start": self.edges[m], "end": self.edges[m + 1]}
+        return pd.DataFrame(names | bins | {"count": cells.data.astype(np.int64)})
+
     def __repr__(self) -> str:
         rows, columns = self.counts.shape
         return (

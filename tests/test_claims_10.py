@@ -76,7 +76,7 @@ def test_the_picker():
     events = picker.events_or("the default")
     assert list(events.nodes) == ["<b>", "y"] and events.time[0].month == 2
     assert "1 with no target" in picker.message and "time=2, dayfirst=True" in picker.message
-    assert not any("<b>" in html.value for html in picker.widget.children[1:])
+    assert not any("<b>" in getattr(part, "value", "") for part in picker.widget.children)
 
     upload(picker, "other.xlsx", "not a workbook")
     with pytest.raises(ValueError, match="other.xlsx"):

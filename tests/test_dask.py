@@ -132,7 +132,7 @@ def test_numbers_that_may_be_dates_and_other_collections():
     frame = dd.from_pandas(
         pd.DataFrame({"source": "a", "target": "b", "time": [1.2024, 2.2024]}), 2
     )
-    with pytest.raises(ValueError, match="%m.%Y.*to_datetime"):
+    with pytest.raises(ValueError, match="%m.%Y.*time_format="):
         mt.histogram(frame, M=2)
     with pytest.raises(TypeError, match="events must be of type DataFrame.*got Series"):
         mt.histogram(frame.time, M=2)
@@ -148,3 +148,31 @@ def test_stray_times_and_dates_with_a_timed_row_are_refused_as_in_memory():
         for log in mt.read_events(table), dd.from_pandas(table, npartitions=3):
             with pytest.raises(ValueError, match=message):
                 mt.histogram(log, 20)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"time": "at", "unit": "s", "tz": "Asia/Tokyo", "weight": "n"},
+        {"time": ("day", "clock"), "time_format": "%d/%m/%Y", "bipartite": True},
+    ],
+)
+@pytest.mark.filterwarnings("ignore:Column 'n'")
+def test_the_options_of_read_events(options):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(12, size=(9000, 3)), columns=["source", "target", "n"])
+    table["at"] = 10**9 + rng.integers(10**6, size=len(table))
+    when = pd.to_datetime(table["at"], unit="s").dt
+    table["day"], table["clock"] = when.strftime("%d/%m/%Y"), when.strftime("%H:%M:%S")
+    layers = {"text": table[:8000], "call": table[8000:]}
+    lazy = mt.read_events({k: dd.from_pandas(t, 2) for k, t in layers.items()}, **options)
+    events = mt.read_events(layers, **options)
+    assert_same(mt.histogram(lazy, 5), mt.histogram(events, 5))
+    bins = {"width": "5min", "window": ("2001-09-14 12:00", "2001-09-14 12:10")}
+    assert_same(mt.histogram(lazy.undirected(), **bins), mt.histogram(events.undirected(), **bins))
+
+
+def test_an_unused_count_gets_a_warning():
+    table = pd.DataFrame({"source": "a", "target": "b", "time": [1, 2], "weight": 5})
+    with pytest.warns(match="weight='weight'"):
+        assert mt.histogram(dd.from_pandas(table, 1), 1).total == 2

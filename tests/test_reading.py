@@ -6,7 +6,6 @@ import warnings
 import zipfile
 from collections import Counter
 from datetime import date, datetime
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mipp_teach as mt
-from mipp_teach.io import progress
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -127,7 +125,7 @@ def test_a_code_page_is_named_when_it_is_guessed(read, names, encoding, repeats)
 
 def test_an_encoding_can_be_given(read):
     saved = "source,target,time\nŁódź,Plzeň,1".encode("cp1250")
-    with pytest.warns(match="misspelt.*encoding=.*'cp1250'"):
+    with pytest.warns(match="misspelt.*encoding=.*'cp1252'.*'cp1250'"):
         read(saved)
     assert list(read(saved, encoding="cp1250").nodes) == ["Plzeň", "Łódź"]
 
@@ -158,15 +156,6 @@ def test_parquet_keeps_the_order_of_categories(tmp_path):
     layer = pd.Categorical(TABLE.layer, ["mail", "unused", "chat"])
     TABLE.assign(layer=layer).to_parquet(path := tmp_path / "events.parquet")
     assert list(mt.read_events(path).layers) == ["mail", "chat"]
-
-
-def test_slow_reading_shows_its_step(read, monkeypatch, capsys):
-    monkeypatch.setattr(progress, "tqdm", partial(progress.tqdm, disable=False))
-    read(CLEAN)
-    assert not capsys.readouterr().err
-    monkeypatch.setattr(progress, "DELAY", 0)
-    read(CLEAN)
-    assert "Reading the table, step 1 of 2" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("ending", ["csv.gz", "CSV.GZ", "csv.bz2", "csv.xz", "zip", "parquet"])
@@ -513,7 +502,7 @@ def test_a_stray_quote_swallows_no_events(read, text):
 def test_notes_may_run_over_several_lines(read):
     text = 'a,b,1,"Dear B,\n\nred, green, 5 blue, ""pink""\nA"\nb,c,2,5" disk\nc,d,3,"ok" then\n'
     assert list(read(NOTES + text).time) == [1, 2, 3]
-    assert rows(read(H + '"Main St\r\nNorth",b,1\n')) == [("Main St\r\nNorth", "b", "all", 1)]
+    assert rows(read(H + '"Main St\r\nNorth",b,1\n')) == [("Main St\nNorth", "b", "all", 1)]
 
 
 @pytest.mark.parametrize("form", ["%d/%m/%Y", "%m/%d/%Y"])
@@ -631,3 +620,81 @@ def test_ordinary_numbers_get_no_question(times):
 def test_an_offset_is_kept_with_a_format_too():
     times = with_times("31/Jan/2024:00:30 +0900", time_format="%d/%b/%Y:%H:%M %z")
     assert (times.day[0], times.hour[0]) == (31, 0)
+
+
+@pytest.mark.parametrize("options", [{}, {"time_format": "%m/%d/%y"}])
+def test_a_short_year_is_never_put_in_the_future(options):
+    with pytest.raises(ValueError, match="century; got '1/31/65' in row 1.*first_year="):
+        with_times("1/31/99", "1/31/65", **options)
+    times = with_times("1/31/65", "1/31/99", "1/31/05", first_year=1940, **options)
+    assert list(times.year) == [1965, 1999, 2005]
+    assert list(with_times("1/31/99", "1/31/05", **options).year) == [1999, 2005]
+
+
+def test_a_few_numbers_may_spell_months_by_chance():
+    with pytest.raises(ValueError, match="time_format='%Y%m'.*unit='number'"):
+        with_times(200001, 200005, 200010)
+    assert list(with_times(200001, 200005, time_format="%Y%m").month) == [1, 5]
+
+
+def test_a_date_alone_where_the_clocks_skipped():
+    cairo = with_times("2024-04-25", "2024-04-26", tz="Africa/Cairo")
+    assert list(cairo.strftime("%d %H:%M")) == ["25 00:00", "26 01:00"]
+    assert list(with_times("2011-12-29", "2011-12-31", tz="Pacific/Apia").day) == [29, 31]
+    with pytest.raises(ValueError, match="must exist in Pacific/Apia; got '2011-12-30'"):
+        with_times("2011-12-29", "2011-12-30", tz="Pacific/Apia")
+
+
+def test_a_date_and_a_clock(read):
+    text, both = "source,target,day,at\na,b,2024-03-31,", {"time": ("day", "at")}
+    assert read(text + "8:30", tz="Europe/London", **both).time[0] == pd.Timestamp(
+        "2024-03-31 07:30Z"
+    )
+    assert read(text + "25:10:00", **both).time[0] == pd.Timestamp("2024-04-01 01:10")
+    with pytest.warns(match="1 with no time"):
+        assert len(read(text + "\na,b,2024-03-31,12:00 AM", **both)) == 1
+    for bad in "830", "8:61", "13:30 AM":
+        with pytest.raises(ValueError, match=f"'{bad}' in row 2 of column 'at'"):
+            read(text + bad, **both)
+
+
+COUNTED = "source,target,time,count\na,b,1,100\nb,a,2,1\na,b,3,50.0\n"
+
+
+def test_counts(read):
+    events = read(COUNTED + "x,y,9,0\n", weight="count")
+    assert len(events) == 151 and list(events.weight) == [100, 1, 50] and events.N == 2
+    assert "1 with a weight of 0" in repr(events) and "looks like" not in repr(events)
+    assert "give weight='count'" in repr(read(COUNTED))
+    assert "weight" not in repr(read(COUNTED.replace("50.0", "0.5")))
+    with pytest.warns(match="1 with no weight"):
+        assert len(read(COUNTED + "x,y,9,\n", weight=3)) == 151
+    assert len(read(COUNTED + 'a,b,4,"1,000"\n', weight=3, decimal=".")) == 1151
+
+
+@pytest.mark.parametrize("bad", ["-1", "2.5", "many", "1.000", "inf"])
+def test_what_is_not_a_count_is_named(read, bad):
+    with pytest.raises(ValueError, match=f"weight must .*'{bad}' in row 5 of column 'count'"):
+        read(COUNTED + f"a,b,4,{bad}\n", weight="count")
+
+
+def test_two_kinds_of_node(read):
+    events = read(H + "1,1,1\n10,2,2\n2,1,3\n", bipartite=True)
+    assert list(events.nodes) == ["source 1", "source 2", "source 10", "target 1", "target 2"]
+    assert rows(events)[1][:2] == ("source 10", "target 2")
+    assert mt.histogram(events, 1).is_bipartite
+
+
+def test_a_file_for_each_layer(tmp_path):
+    (texts := tmp_path / "texts.csv").write_text("at;from;to\n1;7;8\n2;9;\n")
+    calls = pd.DataFrame({"when": [3], "caller": [10], "callee": [7]})
+    columns = {"source": 1, "target": 2, "time": 0}
+    with pytest.warns(match="1 of 3 rows"):
+        events = mt.read_events({"text": texts, "call": calls}, **columns)
+    assert rows(events) == [("7", "8", "text", 1), ("10", "7", "call", 3)]
+    assert list(events.layers) == ["text", "call"] and list(events.left_out.part) == [
+        "layer 'text'"
+    ]
+    for when, message in ("soon", "In layer 'call': time must"), ("2024-01-01", "of one kind"):
+        with pytest.raises(ValueError, match=message):
+            mt.read_events({"text": texts, "call": calls.assign(when=when)}, **columns)

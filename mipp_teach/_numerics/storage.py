@@ -70,6 +70,14 @@ def settled(counts: Counts) -> Counts:
     )
 
 
+def filled_cells(counts: Counts) -> sparse.coo_array:
+    """The cells that are not zero, row by row."""
+    cells = sparse.coo_array(counts, copy=True)
+    cells.eliminate_zeros()
+    cells.sum_duplicates()  # which also sorts them
+    return cells
+
+
 def total(counts: Counts) -> int:
     return int((counts.data if sparse.issparse(counts) else counts).sum())
 

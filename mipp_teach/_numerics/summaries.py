@@ -13,18 +13,18 @@ NEARLY_ALL = 0.95
 
 
 def of_events(events: Any) -> str:
-    rows = "" if events.weight is None else f" in {_count(len(events.time), 'row')}"
+    rows = "" if events.weight is None else f" in {counted(len(events.time), 'row')}"
     lines = [
-        _count(len(events), "event") + rows,
-        f"{_count(events.N, 'node')}: {preview(events.nodes)}",
-        f"{_count(events.L, 'layer')}: {preview(events.layers)}",
+        counted(len(events), "event") + rows,
+        f"{counted(events.N, 'node')}: {preview(events.nodes)}",
+        f"{counted(events.L, 'layer')}: {preview(events.layers)}",
     ]
     if len(events.time):
         start, end = events.window or (events.time.min(), events.time.max())
         lines.append(f"from {start} to {end}")
     if events.left_out is not None:
         reasons = events.left_out["reason"].value_counts().to_dict()
-        lines.append(f"{_count(len(events.left_out), 'row')} left out: {by_reason(reasons)}")
+        lines.append(f"{counted(len(events.left_out), 'row')} left out: {by_reason(reasons)}")
     return "\n  ".join([*lines, *_hints(events), *events.notes])
 
 
@@ -43,7 +43,7 @@ def _hints(events: Any) -> Iterator[str]:
     sends[events.source] = True
     if not sends[events.target].any():
         sources, targets = sends.sum(), len(np.unique(events.target))
-        yield f"two kinds of node: {_count(sources, 'source')} and {_count(targets, 'target')}"
+        yield f"two kinds of node: {counted(sources, 'source')} and {counted(targets, 'target')}"
     elif max(up, down) >= NEARLY_ALL * (up + down):
         yield (
             f"The source nearly always sorts {'before' if up > down else 'after'} the target. "
@@ -51,5 +51,5 @@ def _hints(events: Any) -> Iterator[str]:
         )
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * int(number != 1)}"

@@ -1,55 +1,62 @@
 """From a table or a file to `Events`."""
 
-import warnings
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from os import PathLike
 from types import EllipsisType
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from .._numerics import arguments
+from .._numerics.progress import progress_bar
 from ..events import Events
-from . import names, progress
-from .columns import fold, is_position
-from .files import Options, Table, read_table
-from .spelling import Spelling
-from .times import read_times
+from ._reading import conversion, names
+from ._reading.columns import Columns, Wanted, is_position
+from ._reading.files import Options, first_rows, read_columns
+from ._reading.partitions import PartitionedEvents, is_dask
+from ._reading.spelling import Spelling
 
-ONLY_LAYER = "all"  # the layer's name, where there is no column of layers
-FEW = 50_000  # rows that are read sooner than threads start
-MANY = 10**6  # rows that may take seconds
-TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
+Column = str | int
 
 
 def read_events(
-    data: str | PathLike[str] | pd.DataFrame,
+    data: Any,
     *,
-    source: str | int = "source",
-    target: str | int = "target",
-    layer: str | int | None | EllipsisType = ...,
-    time: str | int = "time",
+    source: Column = "source",
+    target: Column = "target",
+    layer: Column | None | EllipsisType = ...,
+    time: Column | tuple[Column, Column] = "time",
+    weight: Column | None = None,
+    bipartite: bool = False,
     dayfirst: bool | None = None,
     tz: Any = None,
     unit: str | None = None,
     time_format: str | None = None,
+    first_year: int | None = None,
     decimal: str | None = None,
     sep: str | None = None,
     encoding: str | None = None,
-    sheet: str | int | None = None,
+    sheet: str | int | list[str | int] | None = None,
     max_gb: float = 1.0,
 ) -> Events:
     """Read a table with one row for each event.
 
     Parameters
     ----------
-    data : path or DataFrame
-        A text file such as CSV or TSV, compressed or not; an Excel or Parquet file; or a table.
+    data : path or DataFrame, or a dict of them
+        A text file such as CSV, TSV or JSON Lines, compressed or not; an Excel or Parquet file; or
+        a pandas or Dask DataFrame. A dict gives one for each layer, under the layer's name.
     source, target, layer, time : str or int
         Each column's name, or its position from 0. The layers come by default from a column named
-        "layer". If there is none, or with `layer=None`, all events are in one layer.
+        "layer". If there is none, or with `layer=None`, all events are in one layer. `time` may be
+        a pair of columns: the date, and the time of day.
+    weight : str or int, optional
+        A column of whole counts. Each row then stands for that many events.
+    bipartite : bool
+        Whether sources and targets are two kinds of node, such as users and films. Source 1 and
+        target 1 are then two nodes, named "source 1" and "target 1".
     dayfirst : bool, optional
         Whether 01/02/2024 is in February. Needed only if the dates can be read both ways.
     tz : str, optional
@@ -60,19 +67,24 @@ def read_events(
         keeps them as numbers, even if they look like dates, as 202401 does.
     time_format : str, optional
         For dates in an unusual form, such as "%y%m%d %H.%M".
+    first_year : int, optional
+        For years of two digits, the first of the hundred that they lie in. Needed only for dates
+        such as 1/31/65, which would otherwise lie in the future.
     decimal : {".", ","}, optional
         Needed only if numbers such as 1,234 can be read both ways.
     sep, encoding : str, optional
         A text file's separator and encoding, should they be found wrongly.
-    sheet : str or int, optional
-        The sheet of a workbook. By default, the one that holds the named columns.
+    sheet : str or int, or a list of them, optional
+        The sheets of a workbook. Needed only if several hold events.
     max_gb : float
         Larger files are refused. Reading needs about five times a file's size in memory.
 
     Returns
     -------
     Events
-        Rows with an empty field are counted in a warning, and kept in its `left_out`.
+        Every line of a file is an event, a title, a header or a comment, or else is counted in a
+        warning and kept in `left_out` with its reason. Any other line is an error that names it.
+        From Dask you get a log that is not read until `histogram` counts it.
 
     Examples
     --------
@@ -83,99 +95,82 @@ def read_events(
       1 layer: 'all'
       from 0.5 to 2.0
     """
-    wanted = {"source": source, "target": target, "layer": layer, "time": time}
-    if layer is None:
-        del wanted["layer"]
-    for role, column in wanted.items():
-        if not (isinstance(column, str) or is_position(column) or column is ...):
-            raise TypeError(f"{role} must be a column's name or its position; got {column!r}.")
-    spelling = Spelling(dayfirst, decimal, time_format, unit, tz)
-    quick = isinstance(data, pd.DataFrame) and len(data) < MANY
-    with progress.steps("Reading the table", "Reading names and times", shown=not quick) as advance:
-        table = read_table(data, wanted, Options(sep, encoding, sheet, max_gb))
-        advance()
-        events = to_events(table, spelling)
-    report(len(events), reasons(events))
-    _refuse_totals(events, table)
-    names.warn_of_look_alikes("nodes", events.nodes)
+    arguments.one_of("bipartite", bipartite, [True, False])
+    spelling = Spelling(dayfirst, decimal, time_format, unit, tz, first_year)
+    options = Options(sep, encoding, sheet, max_gb)
+    if isinstance(data, Mapping):
+        _check_layers(data, layer)
+        tables, layer = dict(data), None
+    else:
+        tables = {None: data}
+    wanted = _wanted(source=source, target=target, layer=layer, time=time, weight=weight)
+    if any(map(is_dask, tables.values())):
+        return PartitionedEvents.of(tables, wanted, spelling, bipartite)  # type: ignore[return-value]
+
+    parts = []
+    with progress_bar("reading", 2 * len(tables)) as advance:
+        for name, table in tables.items():
+            label = "" if name is None else f"layer {name!r}"
+            with _naming(label):
+                sheets = read_columns(table, wanted, options)
+            advance()
+            for columns in sheets:
+                where = f"{label} sheet {columns.sheet!r}".strip() if columns.sheet else label
+                with _naming(where):
+                    events = _to_events(columns, spelling)
+                parts.append(
+                    (where, events if name is None else replace(events, layers=pd.Index([name])))
+                )
+            advance()
+    events = conversion.joined(parts)
+    conversion.report(len(events.time), conversion.reasons(events))
     names.warn_of_look_alikes("layers", events.layers)
+    events = conversion.with_sides_apart(events) if bipartite else events
+    names.warn_of_look_alikes("nodes", events.nodes)
     return events
 
 
-def to_events(table: Table, spelling: Spelling) -> Events:
-    """Read the names and the times, and set aside the rows that lack one."""
-    with ThreadPoolExecutor() as threads:  # NumPy and Arrow let the columns be read side by side
-
-        def start(job: Callable[[Any], Any], given: Any) -> Callable[[], Any]:
-            many = len(table["time"]) > FEW
-            return threads.submit(job, given).result if many else partial(job, given)
-
-        layers_read, targets_read = start(_layers, table), start(names.factorise, table["target"])
-        time = read_times(table["time"], spelling)
-        codes, values = zip(names.factorise(table["source"]), targets_read(), strict=True)
-        places, nodes = names.gather(*values)
-        targets_placed = start(partial(names.recode, codes[1]), places[1])
-        source, target = names.recode(codes[0], places[0]), targets_placed()
-        layer, layers = layers_read()
-
-    fields = {"source": source, "target": target} | ({"layer": layer} if "layer" in table else {})
-    no_time = pd.isna(time)
-    if not no_time.any() and all(positions.min(initial=0) == 0 for positions in fields.values()):
-        return Events(source, target, layer, time, nodes, layers)
-    empty = {role: positions < 0 for role, positions in fields.items()} | {"time": no_time}
-    full = ~np.logical_or.reduce(list(empty.values()))
-    (source, target), nodes = names.drop_unused([source[full], target[full]], nodes)
-    (layer,), layers = names.drop_unused([layer[full]], layers)
-    left_out = _left_out(table, empty, ~full)
-    return Events(source, target, layer, time[full], nodes, layers, left_out=left_out)
+def glimpse(path: str | PathLike[str]) -> dict[str, pd.DataFrame]:
+    """The first rows of each sheet of a file, for choosing its columns by position."""
+    return first_rows(path, Options())
 
 
-def _layers(table: Table) -> tuple[np.ndarray, pd.Index]:
-    """Each row's position among the layers, and their names."""
-    if "layer" not in table:
-        return np.zeros(len(table["time"]), np.int32), pd.Index([ONLY_LAYER])
-    codes, values = names.factorise(table["layer"])
-    ordered = isinstance(table["layer"].dtype, pd.CategoricalDtype)
-    (places,), layers = names.gather(values, keep_order=ordered)
-    return names.recode(codes, places), layers
+def _wanted(**columns: Any) -> Wanted:
+    if isinstance(columns["time"], tuple | list) and len(columns["time"]) == 2:
+        columns["time"], columns["clock"] = columns["time"]
+    optional = ("layer", "weight")
+    wanted = {role: c for role, c in columns.items() if c is not None or role not in optional}
+    for role, column in wanted.items():
+        if not (isinstance(column, str) or is_position(column) or column is ...):
+            raise TypeError(f"{role} must be a column's name or its position; got {column!r}.")
+    return wanted
 
 
-def _refuse_totals(events: Events, table: Table) -> None:
-    """A spreadsheet's last row may be its totals, under a name that no other row has."""
-    ends, layers = (events.nodes, events.source, events.target), (events.layers, events.layer)
-    for role, (labels, *columns) in {"source": ends, "target": ends, "layer": layers}.items():
-        last = getattr(events, role)[-1]
-        if fold(labels[last]).rstrip(":") not in TOTALS or len(events) == 1:
-            continue
-        if not any((column[:-1] == last).any() for column in columns):
-            column = table[role]
-            row = column.index[column.astype(str).str.contains(labels[last], regex=False)][-1]
-            raise ValueError(
-                f"Each row must be an event; got {labels[last]!r} in row {row} of column "
-                f"{column.name!r}, which looks like a row of totals. Delete it, or move it up "
-                "if it is an event."
-            )
+def _check_layers(data: Mapping[Any, Any], layer: Any) -> None:
+    if not data or None in data:
+        raise ValueError(f"data must map each layer's name to its file; got the keys {list(data)}.")
+    if layer not in (..., None):
+        raise ValueError(
+            f"layer must be left out, as the keys of data name the layers; got {layer!r}."
+        )
 
 
-def _left_out(table: Table, empty: dict[str, Any], incomplete: np.ndarray) -> pd.DataFrame | None:
-    """The incomplete rows, each with its first empty field. A wholly empty row is no event."""
-    rows = incomplete & ~np.logical_and.reduce(list(empty.values()))
-    reason = np.select([gap[rows] for gap in empty.values()], [f"no {role}" for role in empty], "")
-    cells = {role: column.array[rows] for role, column in table.items()}
-    frame = pd.DataFrame(cells | {"reason": reason}, table["time"].index[rows])
-    return frame if len(frame) else None
+def _to_events(columns: Columns, spelling: Spelling) -> Events:
+    """The events of one table, with the whole account of its other rows."""
+    events = conversion.to_events(columns.cells, replace(spelling, from_1904=columns.from_1904))
+    conversion.refuse_totals(events, columns.cells)
+    left_out = events.left_out
+    if columns.left_out is not None:
+        left_out = pd.concat([left_out, columns.left_out]).sort_index().rename_axis("row")
+    return replace(events, left_out=left_out, notes=tuple(columns.notes))
 
 
-def reasons(events: Events) -> dict[str, int]:
-    """How many rows were left out, for each reason."""
-    return {} if events.left_out is None else events.left_out["reason"].value_counts().to_dict()
-
-
-def report(kept: int, left_out: dict[str, int], where: str = " See events.left_out.") -> None:
-    """Refuse a table with no events, and warn of rows that were left out."""
-    why = ", ".join(f"{count:,} with {reason}" for reason, count in left_out.items())
-    if kept == 0:
-        why = f": each row has an empty field ({why})" if why else ""
-        raise ValueError(f"data must hold at least one event; got no events{why}.")
-    if lost := sum(left_out.values()):
-        warnings.warn(f"Left out {lost:,} of {kept + lost:,} rows: {why}.{where}", stacklevel=3)
+@contextmanager
+def _naming(where: str) -> Iterator[None]:
+    """Among several tables, say which one an error is about."""
+    try:
+        yield
+    except ValueError as error:
+        if not where:
+            raise
+        raise ValueError(f"In {where}: {error}") from None

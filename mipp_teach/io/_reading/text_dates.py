@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from .spelling import Spelling, refuse
 from .zones import OFFSET, in_zone
 
+POSIX_FIRST_YEAR = 1969  # by that standard, 69 is 1969 and 68 is 2068
 COMPACT_DATE = r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])"
-YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d$|{COMPACT_DATE}(?:$|T)"
+YEAR_FIRST = rf"\d{{4}}[-/.]\d\d?[-/.]\d|\d{{4}}-\d\d$|{COMPACT_DATE}(?:$|[T ])"
 YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)($|[ T,].*)"
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 MONTH, DAY = rf"({'|'.join(MONTHS)})[a-z]*\.?", r"(\d\d?)(?:st|nd|rd|th)?"
@@ -53,9 +54,9 @@ def read_dates(text: pd.Series, typed: pd.Series, spelling: Spelling) -> pd.Date
         text = text.str.replace(YEAR_LAST, r"\3/\2/\1\4" if dayfirst else r"\3/\1/\2\4", regex=True)
     if text.str.contains("[A-Za-z]{3}").any():
         text = _numbered_months(text)
-    if text.str.match(r"\d\d/").any():  # years from 69 on are in the 1900s, as POSIX has it
-        text = text.str.replace(r"^((?:69|[7-9]\d)/)", r"19\1", regex=True)
-        text = text.str.replace(r"^(\d\d/)", r"20\1", regex=True)
+    if (short := text.str.match(r"\d\d/")).any():
+        years = full_years(text[short].str[:2].astype(int), typed[short], spelling.first_year)
+        text[short] = years.astype(str) + text[short].str[2:]
     text = text.where(text.str.match(YEAR_FIRST))
     if not text.str.contains(r"(?i)[ap]\.?m").any():
         return _from_iso(text, typed, spelling.tz)
@@ -66,6 +67,16 @@ def read_dates(text: pd.Series, typed: pd.Series, spelling: Spelling) -> pd.Date
     text = text.str.replace(r"(?i)( \d\d?:[\d:.]+) ?[ap]\.?m\.?", r"\1", regex=True)
     shift = (afternoon.astype(int) - midnight) * np.timedelta64(12, "h")
     return _from_iso(text, typed, spelling.tz) + shift
+
+
+def full_years(short: Any, typed: pd.Series, first_year: int | None) -> Any:
+    """Give two-digit years their century. A log is of the past, so 65 cannot be taken for 2065."""
+    start = first_year or POSIX_FIRST_YEAR
+    years = start + (short - start) % 100
+    if first_year is None and (ahead := years > pd.Timestamp.now().year + 1).any():
+        advice = "Give first_year=, such as 1940 if the years lie from 1940 to 2039."
+        refuse(typed, ahead, "leave no doubt of its century", advice)
+    return years
 
 
 def _refuse_half_converted(text: pd.Series, typed: pd.Series, year_last: np.ndarray) -> None:

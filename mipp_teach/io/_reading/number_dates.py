@@ -14,6 +14,7 @@ YEAR_FIRST = ["%Y%m", *(f"%Y%m%d{clock}" for clock in CLOCKS)]
 DAY_FIRST = [f"%d%m%Y{clock}" for clock in CLOCKS]
 MONTH_FIRST = [f"%m%d%Y{clock}" for clock in CLOCKS]
 DOUBTFUL = ["%m%Y", "%m.%Y", "%Y.%m", "%y%m%d", "%d%m%y", "%m%d%y"]  # as plain numbers might look
+FEWEST_MONTHS = 12  # fewer numbers, such as 200001, 200005 and 200010, may spell months by chance
 FORMS = YEAR_FIRST + DAY_FIRST + MONTH_FIRST + DOUBTFUL
 FIELDS = {  # how many digits each has, and its lowest and highest values
     "%Y": (4, 1900, 2099),
@@ -30,15 +31,13 @@ FIELD = re.compile("|".join(FIELDS))
 def read(numbers: np.ndarray, column: pd.Series, dayfirst: bool | None) -> Any:
     """Dates if the numbers plainly spell them, and an error if they may. Otherwise the numbers."""
     filled = ~np.isnan(numbers)
-    forms = best_forms(count_fits(numbers), int(filled.sum()))
+    forms = best_forms(count_fits(numbers), int(filled.sum()), dayfirst)
     if not forms:
         return numbers
-    if dayfirst is not None and forms[0] in DAY_FIRST + MONTH_FIRST:
-        forms = [("%d%m" if dayfirst else "%m%d") + forms[0][4:]]
     form = forms[0]
-    if in_doubt(forms):
+    if in_doubt(forms, numbers):
         formats = " or ".join(f"time_format={form!r}" for form in forms)
-        how = formats if form in DOUBTFUL else "dayfirst=True or dayfirst=False"
+        how = "dayfirst=True or dayfirst=False" if form in DAY_FIRST + MONTH_FIRST else formats
         advice = f"If these are dates, give {how}. If they are plain numbers, give unit='number'."
         refuse(column, _fits(numbers, form), "be readable in only one way", advice)
     codes, values = pd.factorize(np.where(_fits(numbers, form), numbers, np.nan))
@@ -60,18 +59,22 @@ def count_fits(numbers: np.ndarray) -> Counter[str]:
     return Counter({form: int(_fits(numbers, form).sum()) for form in likely})
 
 
-def best_forms(fits: Counter[str], total: int) -> list[str]:
+def best_forms(fits: Counter[str], total: int, dayfirst: bool | None) -> list[str]:
     """The forms that fit most of `total` numbers: half or more, or all if the year is short."""
     forms = [
         form for form in FORMS if fits[form] and fits[form] >= total / (1 if "%y" in form else 2)
     ]
     most = max((fits[form] for form in forms), default=0)
     best = [form for form in forms if fits[form] == most]
-    return [form for form in best if form not in DOUBTFUL] or best
+    best = [form for form in best if form not in DOUBTFUL] or best
+    if best and dayfirst is not None and best[0] in DAY_FIRST + MONTH_FIRST:
+        return [("%d%m" if dayfirst else "%m%d") + best[0][4:]]
+    return best
 
 
-def in_doubt(forms: list[str]) -> bool:
-    return len(forms) > 1 or forms[0] in DOUBTFUL
+def in_doubt(forms: list[str], numbers: Any) -> bool:
+    few_months = forms[0] == "%Y%m" and pd.Series(numbers).nunique() < FEWEST_MONTHS
+    return len(forms) > 1 or forms[0] in DOUBTFUL or few_months
 
 
 def as_text(column: pd.Series, form: str) -> pd.Series:
@@ -82,10 +85,15 @@ def as_text(column: pd.Series, form: str) -> pd.Series:
 
 
 def in_form(text: pd.Series, form: str) -> pd.DatetimeIndex:
-    """Dates in one format, or NaT. Digits get back the first zero that a number loses."""
-    if not FIELD.sub("", form) and not form.startswith("%Y"):
-        text = text.str.zfill(_digits(form)[0])
+    """Dates in one format, or NaT."""
+    text = padded(text, form)
     return pd.to_datetime(text.array, format=form, errors="coerce", utc="%z" in form.lower())
+
+
+def padded(text: pd.Series, form: str) -> pd.Series:
+    """If the form is all digits, give back the first zeros that a number loses."""
+    only_digits = not FIELD.sub("", form) and not form.startswith("%Y")
+    return text.str.zfill(_digits(form)[0]) if only_digits else text
 
 
 def _digits(form: str) -> list[int]:

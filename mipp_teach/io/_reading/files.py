@@ -1,17 +1,17 @@
-"""Take the wanted columns out of a DataFrame, or a text, Excel or Parquet file.
+"""Take the wanted columns out of a DataFrame, or a text, JSON, Excel or Parquet file.
 
-Text and Excel cells stay text, so that 007 is never taken for 7. Each column comes back with the
-numbers of its rows as its index, counted from 1 as a spreadsheet would.
+Cells of text, JSON and Excel stay text, so that 007 is never taken for 7.
 """
 
 import bz2
-import csv
 import gzip
 import io
 import lzma
 import re
 import warnings
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -22,11 +22,11 @@ import pandas as pd
 import pyarrow as pa
 from python_calamine import CalamineError
 
-from .._numerics import arguments
-from .columns import HEAD_ROWS, Table, Wanted, find_header, fold, locate, names_in, take
-from .text_tables import read_text
+from ..._numerics import arguments
+from . import json_lines, text, workbooks
+from .columns import NAME_ROLES, Columns, Wanted, locate, unused_hints
+from .layout import HEAD_ROWS, guess_columns
 
-SPREADSHEETS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 DAMAGED = (
     OSError,
     EOFError,
@@ -34,7 +34,6 @@ DAMAGED = (
     BadZipFile,
     lzma.LZMAError,
     zlib.error,
-    csv.Error,
     CalamineError,
     pa.ArrowInvalid,
 )
@@ -49,27 +48,62 @@ CODE_PAGES = ["cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949"
 class Options:
     sep: str | None = None
     encoding: str | None = None
-    sheet: str | int | None = None
+    sheet: Any = None
     max_gb: float = 1.0
 
 
-def read_table(data: Any, wanted: Wanted, options: Options) -> Table:
-    """The wanted columns. If none is wanted, all of them, as a preview."""
+def read_columns(data: Any, wanted: Wanted, options: Options) -> list[Columns]:
+    """The wanted columns of each table in the data. Only a workbook may have more than one."""
     if isinstance(data, pd.DataFrame):
-        return {role: data.iloc[:, k] for role, k in locate(list(data.columns), wanted).items()}
+        return [of_frame(data, wanted)]
     if not isinstance(data, str | PathLike):
         raise TypeError(
             f"data must be a file's path or a pandas DataFrame; got {type(data).__name__}."
         )
+    with _opened(data, options) as path:
+        if _is_parquet(path):
+            return [_read_parquet(path, wanted, options)]
+        if path.suffix.lower() in workbooks.ENDINGS:
+            return workbooks.read_workbook(path, wanted, options.sheet)
+        content = _as_utf8(path, options)
+        if json_lines.START.match(content):
+            return [of_frame(json_lines.read_json(content), wanted)]
+        return [text.read_text(content, wanted, options.sep)]
+
+
+def first_rows(data: str | PathLike[str], options: Options) -> dict[str, pd.DataFrame]:
+    """A glimpse of a file, for choosing its columns: of each sheet by name, or else under ""."""
+    with _opened(data, options) as path:
+        if _is_parquet(path):
+            return {"": _parquet_files(path).head(HEAD_ROWS).to_pandas(ignore_metadata=True)}
+        if path.suffix.lower() in workbooks.ENDINGS:
+            sheets = workbooks.read_sheets(path)
+            heads = {name: list(rows.values())[:HEAD_ROWS] for name, rows in sheets.items()}
+            return {name: guess_columns(head, None) for name, head in heads.items()}
+        content = _as_utf8(path, options)
+        if json_lines.START.match(content):
+            return {"": json_lines.read_json(content)[:HEAD_ROWS]}
+        sep, records = text.first_records(content, set(), options.sep)
+        return {"": guess_columns([text.values_of(cells) for _, _, cells in records], sep)}
+
+
+def of_frame(frame: pd.DataFrame, wanted: Wanted) -> Columns:
+    header = list(frame.columns)
+    found = locate(header, wanted)
+    hints = unused_hints(header, found, lambda k: frame.iloc[:HEAD_ROWS, k].tolist())
+    return Columns({role: frame.iloc[:, k] for role, k in found.items()}, hints)
+
+
+@contextmanager
+def _opened(data: str | PathLike[str], options: Options) -> Iterator[Path]:
+    """Check that the file is there, and explain any library's complaint about it."""
     path = Path(data).expanduser()
     if not path.exists():
         raise FileNotFoundError(f"data must be the path of a file; got {str(data)!r}: none there.")
+    if path.suffix.lower() in workbooks.ENDINGS:  # a workbook is compressed about tenfold
+        _refuse_larger(10 * path.stat().st_size, options.max_gb, "a larger workbook")
     try:
-        if path.is_dir() or path.suffix.lower() in {".parquet", ".pq"}:
-            return _read_parquet(path, wanted, options)
-        if path.suffix.lower() in SPREADSHEETS:
-            return _read_spreadsheet(path, wanted, options)
-        return read_text(_as_utf8(path, options), wanted, options.sep)
+        yield path
     except DAMAGED as error:
         raise ValueError(
             f"data must be a readable file of the kind that its name says; got {path.name!r}. "
@@ -85,56 +119,45 @@ def _refuse_larger(size: float, max_gb: float, what: str) -> None:
         )
 
 
-def _read_parquet(path: Path, wanted: Wanted, options: Options) -> Table:
+def _is_parquet(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() in {".parquet", ".pq"}
+
+
+def _parquet_files(path: Path, coded: list[str] | None = None) -> Any:
+    """A file, or a folder of them. The `coded` columns come as Parquet stores them."""
     from pyarrow import dataset
 
-    files = dataset.dataset(path, partitioning="hive")
+    form = dataset.ParquetFileFormat(read_options={"dictionary_columns": coded or []})
+    files = dataset.dataset(path, format=form, partitioning="hive")
+    # Folders such as layer=07 and layer=7 would both be read as the number 7.
+    inside = [Path(file).relative_to(path).parent.as_posix() for file in files.files]
+    if padded := set(re.findall(r"([^/=\n]+)=-?0\d", "\n".join(inside))):
+        keys = [
+            (f.name, pa.string() if f.name in padded else f.type) for f in files.partitioning.schema
+        ]
+        folders = dataset.partitioning(pa.schema(keys), flavor="hive")
+        return dataset.dataset(path, format=form, partitioning=folders)
+    return files
+
+
+def _read_parquet(path: Path, wanted: Wanted, options: Options) -> Columns:
+    files = _parquet_files(path)
     header, rows = files.schema.names, files.count_rows()
     found = locate(header, wanted)
     _refuse_larger(rows * BYTES_PER_ROW, options.max_gb, f"{rows:,} rows of {BYTES_PER_ROW} bytes")
     # Parquet keeps each distinct text once, and reading names in that form saves finding them.
     # They do not become pandas categories, whose order would be taken for the user's own.
-    fields = [files.schema.field(k) for role, k in found.items() if role != "time"]
+    fields = [files.schema.field(k) for role, k in found.items() if role in NAME_ROLES]
     coded = [field.name for field in fields if field.type in (pa.string(), pa.large_string())]
-    form = dataset.ParquetFileFormat(read_options={"dictionary_columns": coded})
-    files = dataset.dataset(path, format=form, partitioning="hive")
-    table = files.to_table([header[k] for k in found.values()])
-    body = {
-        k: column.to_pandas(types_mapper=pd.ArrowDtype if header[k] in coded else None)
-        for k, column in zip(found.values(), table.columns, strict=True)
-    }
-    return take(pd.DataFrame(body, copy=False), header, found, 0)
-
-
-def _read_spreadsheet(path: Path, wanted: Wanted, options: Options) -> Table:
-    # A workbook is compressed about tenfold.
-    _refuse_larger(10 * path.stat().st_size, options.max_gb, "a larger workbook")
-    with pd.ExcelFile(path, engine="calamine") as book, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".*load_merged_cells")  # meant for pandas' authors
-        cells = _choose_sheet(book, options.sheet, names_in(wanted))
-    if cells.empty:
-        raise ValueError(f"data must hold at least one event; got no events in {path.name!r}.")
-    header, skipped = find_header(cells[:HEAD_ROWS].fillna("").to_numpy().tolist(), wanted)
-    return take(cells[skipped:], header, locate(header, wanted), skipped)
-
-
-def _choose_sheet(book: pd.ExcelFile, sheet: str | int | None, names: set[str]) -> pd.DataFrame:
-    """The cells of the sheet asked for, or else of the one that holds the named columns."""
-    arguments.one_of("sheet", sheet, [*book.sheet_names, *range(len(book.sheet_names)), None])
-    chosen = book.sheet_names if sheet is None else [sheet]
-    sheets = pd.read_excel(book, chosen, header=None, dtype=str, keep_default_na=False)
-    scores = {
-        name: (len(names & set(map(fold, cells[:HEAD_ROWS].to_numpy().flat))), cells.shape[1] >= 3)
-        for name, cells in sheets.items()
-    }
-    best = [name for name in scores if scores[name] == max(scores.values())]
-    if len(best) > 1:
-        warnings.warn(
-            f"The sheets {arguments.preview(best)} could each hold the events. "
-            "Only the first was read; give sheet= to choose.",
-            stacklevel=5,
-        )
-    return sheets[best[0]]
+    table = _parquet_files(path, coded).to_table([header[k] for k in found.values()])
+    cells = {}
+    for role, name, column in zip(found, table.column_names, table.columns, strict=True):
+        cells[role] = column.to_pandas(types_mapper=pd.ArrowDtype if name in coded else None)
+        cells[role].index, cells[role].name = pd.RangeIndex(1, rows + 1, name="row"), name
+    hints = unused_hints(
+        header, found, lambda k: files.head(HEAD_ROWS, columns=[header[k]])[0].to_pylist()
+    )
+    return Columns(cells, hints)
 
 
 def _as_utf8(path: Path, options: Options) -> bytes:
@@ -157,14 +180,17 @@ def _as_utf8(path: Path, options: Options) -> bytes:
             f"data must be a text, Excel or Parquet file; got {path.name!r}, which is not text "
             "in any encoding that we can tell. If it is text, give encoding=."
         )
+    if encoding == "ascii" and raw.isascii():
+        return raw
     text = raw.decode(encoding).removeprefix("\ufeff")
     if not options.encoding and encoding in CODE_PAGES and (odd := re.search(r"[^\0-\x7f]", text)):
         near = text[max(odd.start() - 20, 0) : odd.end() + 20]
         warnings.warn(
             f"{path.name!r} does not say how its letters are encoded. Read as {encoding}, it has "
             f"{near!r}. If that is misspelt, save the file as UTF-8, or give encoding=, such as "
-            "'cp1250' for Central European, 'cp1254' for Turkish or 'cp1257' for Baltic letters.",
-            stacklevel=4,
+            "'cp1252' for Western European, 'cp1250' for Central European, 'cp1254' for Turkish "
+            "or 'cp1257' for Baltic letters.",
+            stacklevel=5,
         )
     return text.encode()
 

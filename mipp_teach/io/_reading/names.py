@@ -12,9 +12,9 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from . import short_names
 from .columns import fold
 
+BLOCK = 2**16  # rows handled at once, which stay in the processor's cache
 TEXT = pa.large_string()
 CODED_TEXT = pd.ArrowDtype(pa.dictionary(pa.int32(), pa.string()))  # as read from Parquet
 Values = Any  # an Arrow array of text, or an Index of anything
@@ -31,9 +31,7 @@ def factorise(column: pd.Series) -> tuple[np.ndarray, Values]:
         (codes,), values = drop_unused([coded.indices.fill_null(-1).to_numpy()], values)
         return codes, values
     if isinstance(column.array, pd.arrays.ArrowExtensionArray) and column.dtype.type is str:
-        if quick := short_names.factorise(text := _as_arrow(column)):
-            return quick
-        coded = text.dictionary_encode()
+        coded = _as_arrow(pa.array(column.array).dictionary_encode(), None)
         return coded.indices.fill_null(-1).to_numpy(), coded.dictionary
     try:
         return pd.factorize(column)
@@ -58,13 +56,26 @@ def gather(*lists: Values, keep_order: bool = False) -> tuple[list[np.ndarray], 
     return np.split(places, ends), pd.Index(pd.array(names, dtype=str))
 
 
+def find(some: pd.Index, names: pd.Index) -> np.ndarray:
+    """Where some names stand in a list that `gather` made from them and others."""
+    return names.get_indexer(some.astype(str) if names.dtype == "str" else some).astype(np.int32)
+
+
+def positions_of(words: set[str], names: pd.Index) -> np.ndarray:
+    """Which names are one of these words, in any case and with or without a final colon."""
+    if names.dtype != "str":
+        return np.empty(0, int)
+    plain = pc.utf8_rtrim(pc.ascii_lower(pa.array(names)), ": ")
+    return np.flatnonzero(pc.is_in(plain, pa.array(words, plain.type)))
+
+
 def recode(codes: np.ndarray, places: np.ndarray) -> np.ndarray:
     """places[codes], where the code -1 stays -1."""
     if (places == np.arange(len(places))).all():  # as with categories that are in order
         return codes.astype(np.int32)
     places, result = np.append(places, np.int32(-1)), np.empty(len(codes), np.int32)
-    for k in range(0, len(codes), short_names.BLOCK):
-        block = slice(k, k + short_names.BLOCK)
+    for k in range(0, len(codes), BLOCK):
+        block = slice(k, k + BLOCK)
         places.take(codes[block], out=result[block], mode="wrap")
     return result
 
@@ -73,9 +84,9 @@ def drop_unused(codes: Sequence[np.ndarray], names: pd.Index) -> tuple[list[np.n
     """Keep only the names that occur."""
     marks = np.zeros(len(names) + 1, bool)  # the last is for the code -1
     used = marks[:-1]
-    for k in range(0, len(codes[0]), short_names.BLOCK):
+    for k in range(0, len(codes[0]), BLOCK):
         for column in codes:
-            marks[column[k : k + short_names.BLOCK].astype(np.intp)] = True
+            marks[column[k : k + BLOCK].astype(np.intp)] = True
         if used.all():
             return list(codes), names
     return [recode(column, np.cumsum(used, dtype=np.int32) - 1) for column in codes], names[used]
@@ -104,7 +115,9 @@ def warn_of_look_alikes(kind: str, names: pd.Index) -> None:
 
 
 def _as_arrow(values: Any, kind: pa.DataType | None = TEXT) -> pa.Array:
-    text = values if isinstance(values, pa.Array) else pa.array(values.array, kind)
+    text = (
+        values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values.array, kind)
+    )
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..._numerics.bins.clocks import on_clock
 from .spelling import refuse
 
 OFFSET = r"(?:Z|[-+]\d\d(?::?\d\d)?)$"
@@ -24,9 +25,13 @@ def in_zone(times: Any, column: pd.Series, tz: Any) -> pd.DatetimeIndex:
     if times.tz is not None:
         return times.tz_convert(tz)
     local = times.tz_localize(tz, ambiguous=np.ones(len(times), bool), nonexistent="NaT")
+    midnight = times == times.normalize()  # a date alone means its first moment, whenever that is
     if (skipped := local.isna() & times.notna()).any():
+        local = local.where(~(skipped & midnight), on_clock(times.where(skipped, times.min()), tz))
+        skipped &= local.tz_localize(None).normalize() != times
+    if skipped.any():
         refuse(column, skipped, f"exist in {tz}", "The clocks went forward then. Is tz right?")
-    if twice := (times.tz_localize(tz, "NaT", "NaT").isna() & times.notna()).sum():
+    if twice := (times.tz_localize(tz, "NaT", "NaT").isna() & times.notna() & ~midnight).sum():
         warnings.warn(
             f"{twice:,} of the times came twice in {tz}, as the clocks went back. "
             "Each is taken to be the earlier.",
