@@ -8,6 +8,8 @@ from typing import Any
 from . import course
 
 LOCALHOST = "127.0.0.1"
+# A file chosen in lesson 10 travels as one message, and the server's usual limit is 10 MB.
+LARGEST_MESSAGE = 2**28
 
 
 def lab(folder: Path, options: list[str]) -> None:
@@ -22,8 +24,8 @@ def lab(folder: Path, options: list[str]) -> None:
         # Jupytext would pair an uploaded notebook with a .py file, which can then override it.
         "--ServerApp.jpserver_extensions=jupyterlab_jupytext=False",
     ]
-    hook = {"page_config_hook": _hide_jupytext}
-    LabApp.initialize_server([*settings, *as_root, *options], tornado_settings=hook).start()
+    server = {"page_config_hook": _hide_jupytext, "websocket_max_message_size": LARGEST_MESSAGE}
+    LabApp.initialize_server([*settings, *as_root, *options], tornado_settings=server).start()
 
 
 def _hide_jupytext(handler: Any, page: dict[str, Any]) -> dict[str, Any]:
