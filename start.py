@@ -111,7 +111,7 @@ def install(extras: str, offline: bool) -> None:
     done.write_text(" ".join([*installed, ".", f".{extras}"]))
 
 
-def main(arguments: list[str]) -> None:
+def main(arguments: list) -> None:
     if arguments[:1] in (["-h"], ["--help"]):
         print(__doc__)
         return

@@ -18,6 +18,7 @@ from mutants import mutants
 from scipy import sparse
 
 import mipp_teach as mt
+from mipp_teach._numerics.console import printable
 from mipp_teach.classroom import coursework
 from mipp_teach.exercises import Prediction, Task
 
@@ -128,7 +129,7 @@ def odd_values():
 
 def assert_refused(exercise, attempt):
     feedback = exercise.check(attempt)
-    assert feedback.correct is False and feedback.message in repr(feedback)
+    assert feedback.correct is False and printable(feedback.message) in repr(feedback)
     assert feedback._repr_html_()
 
 

@@ -69,10 +69,10 @@ class Assumptions:
         findings = {
             "1.i": f"the longest X is {self.largest_X:.3g}, and the longest Y {self.largest_Y:.3g}",
             "1.ii": f"least eigenvalues: {self.least_Q_X:.3g} of Q_X, {self.least_Q_Y:.3g} of Q_Y",
-            "1.iii": f"M log⁴(N) / √N = {self.growth_M:,.0f} and L / √N = {self.growth_L:.2g} "
-            "must tend to 0",
+            "1.iii": f"M log(N)^4 / sqrt(N) = {self.growth_M:,.0f} and "
+            f"L / sqrt(N) = {self.growth_L:.2g} must tend to 0",
             "2.i": jumps or f"the top speed is K = {self.K:.3g}",
-            "2.ii": jumps or drops or f"K₁ = {self.K1:.2g} and K₂ = {self.K2:.2g}",
+            "2.ii": jumps or drops or f"K1 = {self.K1:.2g} and K2 = {self.K2:.2g}",
             "3": f"{self.singular or 'none'} of the matrices C and D are singular",
         }
         words = {True: "holds", False: "fails", None: "limit"}
