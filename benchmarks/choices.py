@@ -9,6 +9,7 @@ import numpy as np
 
 import mipp_teach as mt
 from mipp_teach import models
+from mipp_teach.theory import people
 from mipp_teach.theory.accuracy import errors
 
 FOR_D = [  # a model and M, with a signal ratio only just above 1
@@ -28,6 +29,13 @@ FOR_M = [
     models.random_curves(N=60, d=4, rate=30, rng=0),
     models.smooth_blocks(N=200),
     models.stepped_blocks(N=150),
+]
+FOR_PEOPLE = [  # hubs, habits and bursts, on random blocks with N = 150 and d = 3
+    (0, 0, 0.5),
+    (0, 0, 0.8),
+    (0, 1, 0.5),
+    (1, 0, 0.5),
+    (1, 1, 0.5),
 ]
 
 
@@ -74,8 +82,36 @@ def table_for_M(draws):
         print(f"| {name(model)} | {sizes} | {ratio:.2f} | {worst} |")
 
 
+def table_for_people(draws):
+    columns = "hubs | habits | bursts | d right | d right, robust | M chosen | best M | aligned X"
+    print(f"| {columns} |\n" + "| --- " * 8 + "|")
+    for hubs, habits, bursts in FOR_PEOPLE:
+        right, chosen, ideal, excess = np.zeros(2, int), [], [], []
+        for k in range(draws):
+            blocks = models.random_blocks(N=150, d=3, rate=10, rng=k)
+            model = people.with_hubs(blocks, hubs, rng=k)
+            events = people.sample_events(model, habits=habits, bursts=bursts, rng=k)
+            options = {"rng": 1000 + k, "progress": False}
+            right += [
+                mt.choose_d(mt.histogram(events, 4), estimator=estimator, **options).best == 3
+                for estimator in (mt.duase, mt.robust_duase)
+            ]
+            chosen.append(mt.choose_M(events, 3, **options).best)
+            error = {
+                M: errors(mt.duase(mt.histogram(events, M), 3), model)["X_rms"]
+                for M in {*range(1, 13), chosen[-1]}
+            }
+            ideal.append(min(error, key=error.get))
+            excess.append(error[chosen[-1]] / error[ideal[-1]] - 1)
+        cells = [hubs, habits, bursts, *(f"{count}/{draws}" for count in right)]
+        cells += [f"{min(sizes)} to {max(sizes)}" for sizes in (chosen, ideal)]
+        print("|", " | ".join(map(str, cells)), f"| {max(excess):.0%} |", flush=True)
+
+
 if __name__ == "__main__":
     draws = int(sys.argv[1]) if sys.argv[1:] else 20
     table_for_d(draws)
     print()
     table_for_M(max(1, draws // 4))
+    print()
+    table_for_people(max(1, draws // 2))

@@ -34,6 +34,9 @@ Estimator = Callable[[Histogram, int], Embedding]
 
 FEWEST_NODES = 10  # sources, and targets. With fewer, a fold is too large a part of the network
 THINNED_PARTS = 5
+# A log with both so many nodes and so many events is slow to fit, and a fifth of its pairs are
+# plenty. So only a few of its folds are left out in turn.
+MANY_NODES, MANY_EVENTS, FEW_FITS = 2000, 250_000, 3
 LEAST_SHARE = 0.5  # well under the usual share of all folds but one, so it seldom comes into play
 ROUNDING = 1e-12  # an eigenvalue this far below the largest is zero
 
@@ -61,7 +64,8 @@ def splitter(hist: Histogram, folds: int, rng: Seed) -> "Pairs | Thinning":
     rounds = np.tile(np.arange(folds), (hist.N // folds + 1, 1))
     fold = np.empty(hist.N, int)
     fold[order] = np.random.default_rng(seed).permuted(rounds, axis=1).ravel()[: hist.N]
-    return Pairs(fold, _weights(sent), _weights(received))
+    fits = FEW_FITS if hist.N >= MANY_NODES and hist.total >= MANY_EVENTS else folds
+    return Pairs(fold, _weights(sent), _weights(received), fits)
 
 
 def _weights(totals: np.ndarray) -> np.ndarray:
@@ -71,26 +75,30 @@ def _weights(totals: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Hold out pairs of nodes. Each field has an entry for each node."""
+    """Hold out pairs of nodes. The arrays have an entry for each node."""
 
     fold: np.ndarray
     source_weight: np.ndarray
     target_weight: np.ndarray
+    fits: int  # how many of the folds are left out in turn
     held_out = "pairs"
 
     def most_dimensions(self, hist: Histogram) -> int:
         return min(hist.M, hist.L) * int(hist.N - np.bincount(self.fold).max())
 
     def gains(self, hist: Histogram, d: int, estimator: Estimator) -> Gains:
-        """There is a part for each two folds: the pairs between them, in both directions."""
+        """There is a part for each two folds: the pairs between them."""
         folds = self.fold.max() + 1
-        gains, values = np.zeros((folds, folds, d)), np.zeros((folds, d))
-        for b in progress(range(folds), "Fitting"):
+        gains, values = np.zeros((folds, self.fits, d)), np.zeros((self.fits, d))
+        for b in progress(range(self.fits), "Fitting"):
             kept = self.fold != b
             rows, columns = hist.counts[np.tile(kept, hist.M)], np.tile(kept, hist.L)
             train = replace(hist, counts=rows[:, columns], nodes=hist.nodes[kept])
             X, values[b], _ = factors(train, d, estimator)
             gains[:, b] = self._gains_on_fold(b, X, rows[:, ~columns], hist)
+        # A pair's two directions may share their events, so they must not be in separate parts.
+        if self.fits < folds:
+            return Gains(gains[self.fits :].reshape(-1, d), values.mean(axis=0))
         both_ways = gains + gains.swapaxes(0, 1)
         return Gains(both_ways[np.triu_indices(folds, 1)], values.mean(axis=0))
 

@@ -1,5 +1,6 @@
 """Choosing d and M: fit to most pairs of nodes, and see which choice best predicts the rest."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -136,15 +137,13 @@ def choose_d(
     split = splitter(hist, FOLDS_FOR_D, rng)
     most = split.most_dimensions(hist)
     limit = min(arguments.integer("max_d", max_d), most)
-    top = min(FIRST_SEARCH, limit)
     with progress_bar("Choosing d", unit="search", shown=progress) as advance:
-        while True:
+        for top in _doubling(FIRST_SEARCH, limit):
             gains = split.gains(hist, top, estimator).by_part
             lowest_error = _first_best(gains.sum(axis=0))
             advance()
-            if lowest_error + 1 <= NEAR_THE_END * top or top == limit:
+            if lowest_error + 1 <= NEAR_THE_END * top:
                 break
-            top = limit if 3 * top > limit else 2 * top
         values = factors(hist, top, estimator)[1]
 
     best = int(np.argmin(_is_clearly_positive(gains[:, [lowest_error]] - gains))) + 1
@@ -286,6 +285,14 @@ def elbow(singular_values: np.ndarray) -> int:
     usual = np.median(drops) if len(drops) > 3 else 0
     clear = min(max(np.log(CLEAR_DROP), TIMES_THE_USUAL_DROP * usual), drops.max(initial=0))
     return int(np.flatnonzero(drops >= clear).max(initial=0)) + 1
+
+
+def _doubling(size: int, limit: int) -> Iterator[int]:
+    """size, 2 size, 4 size, ... and then the limit, with no small step at the end."""
+    while 1.5 * size <= limit:
+        yield size
+        size *= 2
+    yield limit
 
 
 def _binned(events: Events, window: Any, bins: Candidate) -> Histogram:

@@ -113,7 +113,7 @@ def _overlap(fit: Embedding, test: Histogram) -> sparse.csr_array:
 
 def _factors(fit: Embedding, overlap: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     """X (M N, d) and Y (L N, d) whose product predicts the test counts, for a low-rank fit."""
-    X = overlap @ fit.X.reshape(fit.M, -1)
+    X = overlap @ fit.X.reshape(fit.M, -1) * fit.windows
     return X.reshape(-1, fit.d), fit.Y.reshape(-1, fit.d)
 
 
