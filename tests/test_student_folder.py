@@ -95,7 +95,7 @@ def test_an_update_keeps_an_answer_and_fresh_puts_the_new_copy_beside_it(root, f
     work = answer(folder / LESSON)
     assert update(folder) == ""
     publish(root, "second")
-    assert "`fresh 1`" in update(folder)
+    assert "`mipp-teach fresh 1`" in update(folder)
     assert notebooks_in(folder) == [LESSON]
     new = StudentFolder(folder).fresh(1)
     assert new.name == "01_model_new.ipynb" and cells(new)[0].source == "second"

@@ -16,6 +16,7 @@ from . import course
 DEFAULT_NAME = "mipp_lessons"
 RECORD = ".mipp_teach"
 MANUAL = "manual"
+LARGEST_GIVEN = 50_000_000  # bytes: far above any file of ours, so an event log is never read
 # For servers that we do not start, such as a JupyterHub, where jupytext may be switched on.
 NO_PAIRING = b"""# Jupytext must open each notebook here as it was saved, and never from a .py file.
 notebook_extensions = []
@@ -64,16 +65,23 @@ class StudentFolder:
         return target
 
     def _give_lessons(self) -> Iterator[str]:
+        outdated = []
         for name in course.lesson_names():
             target = self.path / name
             if published := course.published(name):
                 content = _for_student(published)
                 self._give(target, content)
                 if _entry("given", content) not in self._record:
-                    number = int(name[:2])
-                    yield f"Kept your {name}. `fresh {number}` puts the latest copy beside it."
+                    outdated.append(str(int(name[:2])))
             elif not target.exists():
                 self._give(target, _for_student(course.from_source(name)))
+        if outdated:
+            command = f"fresh {' '.join(outdated)}"
+            yield (
+                "Some lessons that you have worked in have a newer edition. Yours are kept.\n"
+                f"To get the new ones beside them, run `python start.py {command}`, "
+                f"or `mipp-teach {command}`."
+            )
 
     def _give(self, target: Path, content: bytes) -> None:
         """Write one of our files, unless the student's own is in its place."""
@@ -129,7 +137,8 @@ class StudentFolder:
         """Whether writing at `path` would lose nothing of the student's."""
         if not path.is_file():
             return not path.exists()
-        return _entry("given", path.read_bytes()) in self._record
+        small = path.stat().st_size <= LARGEST_GIVEN
+        return small and _entry("given", path.read_bytes()) in self._record
 
     def _remember(self, entry: str) -> None:
         if entry not in self._record:
