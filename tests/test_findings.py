@@ -1,4 +1,4 @@
-"""Unusual bins, similar layers, and the files that results are written to."""
+"""Unusual bins."""
 
 from dataclasses import replace
 
@@ -6,6 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from awkward import blocks, every_fit
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import mipp_teach as mt
 
@@ -21,7 +23,7 @@ def fitted(rates):
 
 
 def test_scores_of_steady_nodes_are_near_standard_normal_at_any_size():
-    table = mt.unusual(fitted(sized_nodes()), None)
+    table = mt.unusual(fitted(sized_nodes()), None, side="source")
     spread = table.groupby(table.node // 10).score.std()
     assert spread.between(0.8, 1.1).all() and table.score.abs().max() < 4.5
 
@@ -60,21 +62,73 @@ def test_a_nodes_own_weekends_are_not_unusual():
     assert (top.node[0], top.bin[0]) == (1, 30) and abs(top.score[1]) < 4
 
 
-@every_fit
-def test_findings_match_dense_arithmetic_and_can_be_drawn(make):
-    fit = make()
-    shares = fit.histogram.shares
-    rates = np.einsum("mid,ljd->milj", fit.X, fit.Y)
-    table = mt.unusual(fit, None)
-    where = table.bin, fit.nodes.get_indexer(table.node)
-    np.testing.assert_array_equal(table.observed, blocks(fit.histogram).sum(axis=(2, 3))[where])
-    np.testing.assert_allclose(
-        table.fitted, rates.sum(axis=(2, 3))[where] * shares[table.bin], 1e-9, 1e-9
-    )
-    assert table.score.abs().is_monotonic_decreasing and (table.start == fit.edges[table.bin]).all()
+def counts(M, seed=0, N=30):
+    return np.random.default_rng(seed).poisson(2, (M, 1, N, N))
 
-    products = np.einsum("mikj,milj,m->kl", rates, rates, shares)
-    lengths = np.sqrt(np.where(np.diag(products) > 1e-9, np.diag(products), np.nan))
-    np.testing.assert_allclose(mt.layer_similarity(fit), products / np.outer(lengths, lengths))
-    for plot in mt.plots.unusual, mt.plots.layer_similarity:
-        plot(fit).figure.canvas.draw()
+
+def ranked(counts):
+    return mt.unusual(mt.duase(mt.Histogram.from_counts(counts), 2), None)
+
+
+def blames_only(table, node, side="source"):
+    culprit = (table.node == node) & (table.side == side)
+    return culprit[0] and table.score[~culprit].abs().max() < 5
+
+
+@settings(max_examples=15)
+@given(
+    st.integers(4, 20),
+    st.integers(0, 19),
+    st.sampled_from(["source", "target"]),
+    st.integers(0, 99),
+)
+def test_a_spike_heads_the_list_and_a_larger_one_scores_more(M, m, side, seed):
+    scores = []
+    for factor in 3, 6, 50:
+        spiked = counts(M, seed)
+        spiked[m % M, 0, 4] *= factor
+        table = ranked(spiked if side == "source" else spiked.swapaxes(2, 3))
+        assert blames_only(table, 4, side) and table.bin[0] == m % M and table.note[0] == ""
+        scores.append(table.score[0])
+    assert 5 < scores[0] < scores[1] < scores[2]
+
+
+@pytest.mark.parametrize(("start", "note"), [(10, "lasting: see mt.changes"), (18, "")])
+def test_a_lasting_rise_blames_its_own_node_and_points_to_changes(start, note):
+    raised = counts(20)
+    raised[start:, 0, 0] *= 20
+    table = ranked(raised)
+    assert blames_only(table, 0) and table.note[0] == note
+
+
+@pytest.mark.parametrize("partners", [30, 20])
+def test_a_hub_with_nearly_all_the_events_is_blamed_for_its_own_spike(partners):
+    rates = np.full((7, 1, 30, 30), 2.0)
+    rates[:, 0, 0, :partners] *= 4000
+    rates[2, 0, 0] *= 3
+    assert blames_only(mt.unusual(fitted(rates), None), 0)
+
+
+def test_a_node_that_is_otherwise_silent_and_an_undirected_log():
+    quiet = counts(5)
+    quiet[:, 0, 0] = 0
+    quiet[2, 0, 0] = 1
+    assert blames_only(ranked(quiet), 0)
+    spiked = counts(7)
+    spiked[2, 0, 0] *= 20
+    table = ranked(spiked + spiked.swapaxes(2, 3))
+    assert blames_only(table, 0) and set(table.side) == {"source"}
+
+
+@every_fit
+def test_unusual_matches_dense_arithmetic_and_can_be_drawn(make):
+    fit = make()
+    rates = np.einsum("mid,ljd,m->milj", fit.X, fit.Y, fit.histogram.shares)
+    for side, others in ("source", (2, 3)), ("target", (1, 2)):
+        table = mt.unusual(fit, None, side=side)
+        where = table.bin, fit.nodes.get_indexer(table.node)
+        np.testing.assert_array_equal(table.observed, blocks(fit.histogram).sum(others)[where])
+        np.testing.assert_allclose(table.fitted, rates.sum(others)[where], 1e-9, 1e-9)
+        assert table.score.abs().is_monotonic_decreasing
+        assert (table.start == fit.edges[table.bin]).all()
+    mt.plots.unusual(fit, layer=fit.layers[fit.L // 2]).figure.draw_without_rendering()

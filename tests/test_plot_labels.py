@@ -68,6 +68,11 @@ def test_no_plot_shows_a_long_name(mail):
         mt.plots.tsne(view, groups, names=PEOPLE[:2]),
         mt.plots.node_map(groups, places, names=PEOPLE[:2]),
         mt.plots.report(mt.check(fit)),
+        mt.plots.unusual(fit),
+        mt.plots.layer_similarity(fit),
+        mt.plots.compare_layers(fit),
+        mt.plots.group_rates(mt.group_rates(fit, groups)),
+        mt.plots.changes(mt.duase(mt.histogram(events, width="5D"), 1)),
     ):
         words = " ".join(text.get_text() for text in np.ravel(axes)[0].figure.findobj(Text))
         assert "…" in words and not any(name in words for name in PEOPLE + LAYERS)

@@ -50,6 +50,13 @@ def instance(name: str, value: Any, kind: type, hint: str) -> None:
         )
 
 
+def table(name: str, value: Any, columns: Collection[str], hint: str) -> None:
+    """Refuse anything but a DataFrame with these columns."""
+    instance(name, value, pd.DataFrame, hint)
+    if missing := [column for column in columns if column not in value]:
+        raise ValueError(f"{name} must be a table made by {hint}; it lacks {preview(missing)}.")
+
+
 def finite(name: str, values: np.ndarray) -> None:
     if not np.isfinite(values).all():
         bad = values[~np.isfinite(values)][0]

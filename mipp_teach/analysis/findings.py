@@ -1,89 +1,128 @@
-"""What stands out: unusual bins of a node, and layers that resemble each other."""
+"""The bins that stand out, node by node."""
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.special import xlogy
+from scipy import ndimage, sparse
 
 from .._numerics import arguments
 from .._numerics.bins.binning import Edges
 from ..embedding import Embedding
+from ._series.pairs import Pairs
+from ._series.usual import deviance_residual, spread, usual
 
-MAD_TO_SD = 1.4826  # for normal data, the standard deviation over the median absolute value
+CLEAR = 3  # a score that a steady node reaches in about one bin of 400
+LASTING = 4  # bins in a row with a clear score of one sign, which make a change rather than a spike
+SEE_CHANGES = "lasting: see mt.changes"
 
 
-def unusual(fit: Embedding, top: int | None = 10, *, layer: object = None) -> pd.DataFrame:
-    """The bins in which a node sent far more or far fewer events than is usual for it.
+def unusual(
+    fit: Embedding, top: int | None = 10, *, layer: object = None, side: str | None = None
+) -> pd.DataFrame:
+    """The bins in which a node sent or received far more or far fewer events than is usual for it.
 
-    A node is expected to send its usual share of whatever the network sent in that bin, so a
-    rhythm that all nodes share is not unusual. Nor is its own routine: given a week or more of
-    short bins, its usual share is that for the time of day, and given eight weeks, for the day
-    of the week too.
+    A node is expected to follow the typical node, so a rhythm that all share is not unusual. Nor
+    is its own routine: given a week or more of short bins, its usual level is that for the time of
+    day, and given eight weeks, for the day of the week too. Nor is a node blamed for its share of
+    a partner's larger spike.
 
     The score is the Poisson deviance residual, ±√(2 [n log(n / μ) − n + μ]), which allows for the
     node's size. If a node's residuals are typically wider than Poisson, they are divided by that
-    width. For a steady node, a score is roughly standard normal.
+    width. Outliers are left out of both μ and the width. A score ranks bins, and is not a test.
+    For changes that last, and for changes of partners, use `changes`.
 
     Parameters
     ----------
     fit : Embedding
     top : int or None
-        How many rows to return, largest absolute score first. None returns all M N.
+        How many rows to return, largest absolute score first. None returns all.
     layer : name, optional
         Count only the events of this layer.
+    side : "source" or "target", optional
+        List only what nodes sent, or only what they received. An undirected log has only sources.
 
     Returns
     -------
     DataFrame
-        With the columns node, bin, start, end, observed, expected, fitted and score. The score
-        rests on the observed counts, since a few dimensions can miss what happens at a small
-        node. The column `fitted` shows whether the embedding caught it.
+        With the columns node, side, bin, start, end, observed, expected, fitted, score and note.
+        The score rests on the observed counts, since a few dimensions can miss what happens at a
+        small node. `fitted` shows whether the embedding caught it. `note` marks a bin in a run of
+        four or more, which is a matter for `changes`.
     """
     arguments.instance("fit", fit, Embedding, "duase")
     top = None if top is None else arguments.integer("top", top)
-    hist = fit.histogram
-    counted = np.ones(hist.L, int)
-    if layer is not None:
-        counted = np.eye(1, hist.L, arguments.position("layer", layer, fit.layers), int)[0]
-    observed = (hist.counts @ counted.repeat(hist.N)).reshape(hist.M, hist.N)
-    fitted = fit.X @ (counted @ fit.Y.sum(axis=1)) * hist.shares[:, None]
+    hist, slot = fit.histogram, _routine(fit.edges)
+    sides = Pairs.of(hist, layer).sides(hist.is_undirected)
+    arguments.one_of("side", side, (None, *sides))
 
-    # Fit node × bin, then again with less weight on outliers, lest they distort what is usual.
-    slot = _routine(fit.edges)
-    by_slot = sparse.csr_array((np.ones(hist.M), (slot, np.arange(hist.M))))
-    weights, level = np.ones(observed.shape), (by_slot @ observed)[slot]
-    for _ in range(5):
-        rhythm = _ratio((weights * observed).sum(axis=1), (weights * level).sum(axis=1))[:, None]
-        level = _ratio(by_slot @ (weights * observed), by_slot @ (weights * rhythm))[slot]
-        expected = rhythm * level
-        half_deviance = xlogy(observed, _ratio(observed, expected)) - observed + expected
-        score = np.sign(observed - expected) * np.sqrt(2 * np.maximum(half_deviance, 0))
-        sizes = np.ma.masked_where(expected == 0, np.abs(score))
-        score /= np.maximum(1, MAD_TO_SD * np.ma.median(sizes, axis=0).filled(0))
-        weights = 3 / np.maximum(3, np.abs(score))
+    # From here on there is a row for each node as a source, then for each as a target.
+    observed = np.vstack([pairs.by_node() for pairs in sides.values()])
+    expected, score = _scores(observed, np.zeros_like(observed), hist.shares, slot, len(sides))
+    passed_on = _passed_on(list(sides.values()), observed, expected, score)
+    if passed_on.any():
+        expected, score = _scores(observed, passed_on, hist.shares, slot, len(sides))
 
-    order = np.argsort(-np.abs(score), axis=None, kind="stable")[:top]
-    m, i = np.divmod(order, hist.N)
-    keys = {"node": fit.nodes[i], "bin": m, "start": fit.edges[m], "end": fit.edges[m + 1]}
-    values = {"observed": observed, "expected": expected, "fitted": fitted, "score": score}
-    return pd.DataFrame(keys | {name: array[m, i] for name, array in values.items()})
+    names = np.repeat(list(sides), hist.N)
+    rows = np.flatnonzero(observed.any(axis=1) & ((names == side) | (side is None)))
+    order = np.argsort(-np.abs(score[rows]), axis=None, kind="stable")[:top]
+    row, m = rows[order // hist.M], order % hist.M
+    run = np.ones((1, LASTING))
+    lasting = sum(ndimage.binary_opening(sign * score > CLEAR, run) for sign in (1, -1))
+    return pd.DataFrame(
+        {
+            "node": fit.nodes[row % hist.N],
+            "side": names[row],
+            "bin": m,
+            "start": fit.edges[m],
+            "end": fit.edges[m + 1],
+            "observed": observed[row, m].astype(int),
+            "expected": expected[row, m],
+            "fitted": _fitted(fit, layer)[row, m],
+            "score": score[row, m],
+            "note": np.where(np.asarray(lasting)[row, m], SEE_CHANGES, ""),
+        }
+    )
 
 
-def layer_similarity(fit: Embedding) -> pd.DataFrame:
-    """The cosine between the fitted intensities of each pair of layers: an L × L table.
+def _scores(
+    observed: np.ndarray, passed_on: np.ndarray, shares: np.ndarray, slot: np.ndarray, sides: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Expected counts and scores, where partners may account for up to `passed_on` more events."""
+    expected, score = np.zeros_like(observed), np.zeros_like(observed)
+    for rows in np.split(np.arange(len(observed)), sides):
+        rows = rows[observed[rows].any(axis=1)]
+        if len(rows):
+            events, excuse = observed[rows], passed_on[rows]
+            own = usual(np.maximum(events - excuse, 0), shares, slot)[0]
+            mean = own + np.clip(events - own, np.minimum(excuse, 0), np.maximum(excuse, 0))
+            # A node that is otherwise silent is given one event in the whole log.
+            expected[rows] = mean = np.where(events > 0, np.maximum(mean, shares), mean)
+            residuals = deviance_residual(events, mean)
+            score[rows] = residuals / spread(residuals, mean)
+    return expected, score
 
-    It is 1 where one layer is a multiple of the other, and 0 where they share no edge and time.
-    The inner product of layers k and l is Σ_ij ∫ λ_kij λ_lij dt = trace(Y_k G Y_lᵀ), with
-    G = ∫ XᵀX dt, so the frame plays no part. A layer that the fit does not reach gets NaN.
-    """
-    arguments.instance("fit", fit, Embedding, "duase")
-    X = (fit.X * np.sqrt(fit.histogram.shares)[:, None, None]).reshape(-1, fit.d)
-    L = len(fit.layers)
-    products = (fit.Y @ (X.T @ X)).reshape(L, -1) @ fit.Y.reshape(L, -1).T
-    squares = np.diag(products)
-    lengths = np.sqrt(np.where(squares > 1e-16 * squares.max(), squares, np.nan))
-    cosines = np.clip(products / np.outer(lengths, lengths), -1, 1)
-    return pd.DataFrame(cosines, fit.layers.rename("layer"), fit.layers)
+
+def _passed_on(
+    sides: list[Pairs], observed: np.ndarray, expected: np.ndarray, score: np.ndarray
+) -> np.ndarray:
+    """For each node and bin, the events beyond the usual with partners that have a larger spike."""
+    size = np.abs(deviance_residual(observed, expected)) * (np.abs(score) > CLEAR)
+    sizes, passed_on = np.split(size, len(sides)), []
+    for pairs, usually, own, others in zip(
+        sides, np.split(expected, len(sides)), sizes, sizes[::-1], strict=True
+    ):
+        pair, m = sparse.csr_array(own)[pairs.node].nonzero()
+        i, j, totals = pairs.node[pair], pairs.partner[pair], pairs.counts.sum(axis=1)
+        share = totals[pair] / np.bincount(pairs.node, totals)[i]
+        events = pairs.counts[pair, m] if len(pair) else 0
+        excess = (events - usually[i, m] * share) * (others[j, m] < own[i, m])
+        passed_on.append(sparse.coo_array((excess, (j, m)), own.shape).toarray())
+    return np.vstack(passed_on[::-1])  # sources pass events on to targets, and targets to sources
+
+
+def _fitted(fit: Embedding, layer: object) -> np.ndarray:
+    """The fit's totals for each source and then each target, (2 N, M)."""
+    Y = fit.Y.sum(axis=0) if layer is None else fit.Y[fit.layers.get_loc(layer)]
+    return np.vstack([(fit.X @ Y.sum(axis=0)).T, Y @ fit.X.sum(axis=1).T]) * fit.durations
 
 
 def _routine(edges: Edges) -> np.ndarray:
@@ -97,9 +136,4 @@ def _routine(edges: Edges) -> np.ndarray:
             slot += np.asarray((clock - clock.normalize()) / day * per_day, dtype=int)
         if days >= 56:
             slot += per_day * clock.day_of_week.to_numpy()
-    return slot
-
-
-def _ratio(top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
-    """top / bottom, and zero where there is nothing to divide by."""
-    return np.divide(top, bottom, out=np.zeros(top.shape), where=bottom > 0)
+    return np.unique(slot, return_inverse=True)[1]

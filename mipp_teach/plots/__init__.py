@@ -4,8 +4,11 @@ from .checks import *
 from .choices import *
 from .data import *
 from .embeddings import *
+from .findings import *
 from .groups import *
+from .layers import *
 from .maps import *
+from .network import *
 from .studies import *
 from .style import *
 from .uncertainty import *

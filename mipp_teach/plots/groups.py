@@ -1,4 +1,4 @@
-"""Pictures of findings: t-SNE views, the tree of clusters, layers and unusual bins."""
+"""Pictures of groups: t-SNE views, and the tree of clusters."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from matplotlib.collections import LineCollection
 from scipy.cluster import hierarchy
 
 from .._numerics import arguments
-from ..analysis import clustering, findings
+from ..analysis import clustering
 from ..embedding import Embedding
 from .names import as_text, listed, name_point, short_names
 from .style import (
@@ -22,10 +22,9 @@ from .style import (
     legend_beside,
     new_axes,
     split_by_group,
-    time_axis,
 )
 
-__all__ = ["dendrogram", "layer_similarity", "tsne", "unusual"]
+__all__ = ["dendrogram", "tsne"]
 
 MOST_NAMES = 60  # along one axis
 
@@ -101,40 +100,4 @@ def dendrogram(
     ax.set_xticks(range(len(shown)), shown, rotation=90, fontsize=9)
     ax.set(xlim=(-1, n), ylim=(0, 1.05 * height.max() or 1), title="Which nodes join first?")
     ax.set(xlabel=f"{n:,} nodes", ylabel="distance at which groups join")
-    return ax
-
-
-def layer_similarity(fit: Embedding, *, most: int = 12, ax: Axes | None = None) -> Axes:
-    """The table of `mt.layer_similarity` in colour, for the `most` busiest layers."""
-    table = findings.layer_similarity(fit)
-    events = fit.histogram.counts.sum(axis=0).reshape(len(table), -1).sum(axis=1)
-    shown = np.sort(np.argsort(-events, kind="stable")[: arguments.integer("most", most)])
-    table, n = table.iloc[shown, shown], len(shown)
-    ax = new_axes(ax, size=(4.2 + 0.3 * min(n, 12), 3 + 0.3 * min(n, 12)))
-    image = ax.imshow(table, vmin=0, vmax=1, cmap="Blues")
-    for (row, column), value in np.ndenumerate(table.to_numpy() if n <= 12 else np.empty((0, 0))):
-        text = "" if np.isnan(value) else f"{round(value, 2) + 0:.2f}"
-        colour = "white" if value > 0.6 else "black"
-        ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=9)
-    names = [as_text(name) for name in table.index]
-    ax.set_xticks(range(n), names, rotation=45, ha="right", rotation_mode="anchor")
-    ax.set_yticks(range(n), names)
-    ax.set_title("Which layers are alike?")
-    ax.figure.colorbar(image, ax=ax, shrink=0.8, label="cosine of fitted intensities")
-    return ax
-
-
-def unusual(fit: Embedding, count: int = 12, *, layer: Any = None, ax: Axes | None = None) -> Axes:
-    """The scores of `mt.unusual` through time, for the `count` nodes with the most extreme ones."""
-    table = findings.unusual(fit, None, layer=layer)
-    nodes = table.node.drop_duplicates()[: arguments.integer("count", count, high=MOST_NAMES)]
-    scores = table[table.node.isin(nodes)].pivot(index="node", columns="bin", values="score")
-    reach = max(4, table.score.abs().max())
-    ax = new_axes(ax, size=(9, 1.6 + 0.22 * len(nodes)))
-    rows = np.arange(len(nodes) + 1) - 0.5
-    mesh = ax.pcolormesh(fit.edges, rows, scores.loc[nodes], cmap="RdBu", vmin=-reach, vmax=reach)
-    ax.set_yticks(range(len(nodes)), [as_text(name) for name in nodes])
-    ax.set(ylim=(rows[-1], rows[0]), title="When did a node send far more or less than usual?")
-    time_axis(ax, fit.edges)
-    ax.figure.colorbar(mesh, ax=ax, label="score (red: fewer events)")
     return ax

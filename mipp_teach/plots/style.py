@@ -112,6 +112,13 @@ def legend_above(figure: Any, handles: list[Any]) -> None:
     figure.legend(handles=handles, loc="outside upper center", ncols=len(handles), **spacing)
 
 
+def say(ax: Axes, sentence: str) -> Axes:
+    """Put a sentence in place of a picture that has nothing to show."""
+    ax.set_axis_off()
+    ax.text(0.5, 0.5, sentence, ha="center", va="center", wrap=True, transform=ax.transAxes)
+    return ax
+
+
 def time_axis(ax: Axes, times: Any) -> None:
     """Label the horizontal axis for numeric or calendar times."""
     if not isinstance(times, pd.DatetimeIndex):

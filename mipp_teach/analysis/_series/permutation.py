@@ -1,0 +1,121 @@
+"""A permutation test of a lasting change, for many series at once.
+
+Each series enters through G, the inner products between its blocks. The squared difference between
+before and after, averaged over some splits, is then Σ G ∘ W for a matrix W. Shuffling W is the
+same as shuffling the series, so all series and all shuffles take one matrix product.
+"""
+
+import numpy as np
+from scipy import linalg
+
+from ..._numerics.blocks import slices
+from ..._numerics.progress import progress
+from .pairs import ratio
+
+SHUFFLES = 255  # in the first round, which settles most tests
+ENOUGH = 20  # shuffles that beat the data: the p-value is then known to about a quarter of itself
+SMALLEST_Q = 0.0025  # p-values are refined until a q-value among these tests could be this small
+FEWEST_TESTS = 200  # a small network's are refined as if it had this many, which costs little
+ROUNDING = 1e-4  # a shuffle that ties with the data must count as beating it
+PARTS = 5  # of the window. The best of five is nearly as powerful as the best of all splits
+SLOW = 3  # the shapes that count as change rather than noise: enough for a move and a return
+
+
+def splits(Q: np.ndarray) -> np.ndarray:
+    """Column k − 1 contrasts the first k blocks with the rest, as Q sees them: (r, B − 1)."""
+    contrasts = Q.T @ np.tri(len(Q), len(Q) - 1, -1)
+    contrasts -= contrasts.mean(axis=0)
+    return ratio(contrasts, np.linalg.norm(contrasts, axis=0).round(6))
+
+
+def best_split(grams: np.ndarray, Q: np.ndarray) -> np.ndarray:
+    """The block from which each series differs most from its past, with two or more each side."""
+    contrasts = splits(Q)[:, 1:-1]
+    return 2 + np.einsum("nrk,rk->nk", grams @ contrasts, contrasts).argmax(axis=1)
+
+
+def packed(grams: np.ndarray) -> np.ndarray:
+    """The entries above the diagonal of each matrix, in single precision for speed."""
+    return grams[..., *np.triu_indices(grams.shape[-1], 1)].astype(np.float32)
+
+
+def weights(Q: np.ndarray) -> np.ndarray:
+    """The matrices W of the statistic, (PARTS + 1, r, r). For G of unit trace, Σ G ∘ W averages 0.
+
+    Each of the first measures the difference between before and after, over the splits in one part
+    of the window. The last measures how far a node's own correlation between neighbouring blocks
+    would inflate that difference.
+    """
+    contrasts, r = splits(Q), Q.shape[1]
+    steps = np.array([off_diagonal(np.outer(contrast, contrast)) for contrast in contrasts.T])
+    change = np.array([part.mean(axis=0) for part in np.array_split(steps[1:-1], PARTS)])
+    overall = change.mean(axis=0)
+    change *= ratio(np.linalg.norm(overall), np.linalg.norm(change, axis=(1, 2), keepdims=True))
+
+    slow = linalg.eigh(contrasts @ contrasts.T)[1][:, -min(SLOW, r // 4) :]
+    fast, neighbours = np.eye(r) - 1 / r - slow @ slow.T, np.eye(r, k=1) + np.eye(r, k=-1)
+    noise = off_diagonal(fast @ neighbours @ fast)
+    noise *= np.sum(change.mean(axis=0) * neighbours) / np.sum(noise * neighbours)
+    # A step also makes neighbours alike. Take that out, or a clear change would hide itself.
+    inner = steps[len(steps) // 5 : -(len(steps) // 5)]
+    noise -= ratio(np.tensordot(inner, noise), np.tensordot(inner, overall)).max() * overall
+    return (r - 1) * np.array([*change, noise])
+
+
+def _statistic(grams: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each packed G and each order of the packed weights: the largest change over the noise."""
+    sums = 1 + 2 * (grams @ weights.mT)
+    return sums[:-1].max(axis=0) / np.maximum(sums[-1], 1)
+
+
+def test(grams: np.ndarray, Q: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
+    """The statistic and the p-value of each packed G. Each must have unit trace, or be zero.
+
+    A test stops once `ENOUGH` shuffles have beaten the data (Besag and Clifford, 1991). The fewer
+    that go on, the smaller the p-values that they need, and the more shuffles each gets. Later
+    rounds shuffle G, and try it against all the shuffled weights, so that a shuffle costs little.
+    """
+    W, r = packed(weights(Q)), Q.shape[1]
+    observed = _statistic(grams, W[:, None]) - ROUNDING
+    shuffled_W = W.take(_pair_orders(_orders(SHUFFLES, r, rng)), axis=1)
+    beaten, tried = np.zeros(len(grams)), np.zeros(len(grams))
+    going, orders = np.arange(len(grams)), np.arange(r)[None]
+    while len(going):
+        for some in slices(len(orders), grams.shape[1]):
+            pairs = _pair_orders(orders[some])
+            for part in progress(slices(len(going), pairs.size), "Shuffling"):
+                rows = going[part]
+                shuffled = grams[rows].take(pairs, axis=1).reshape(-1, grams.shape[1])
+                values = _statistic(shuffled, shuffled_W).reshape(len(rows), -1)
+                beaten[rows] += (values >= observed[rows]).sum(axis=1)
+        tried[going] += len(orders) * SHUFFLES
+        going = going[beaten[going] < ENOUGH]
+        if len(going):
+            done, needed = tried[going[0]], max(len(grams), FEWEST_TESTS) / len(going) / SMALLEST_Q
+            if done >= needed:
+                break
+            orders = _orders(int(np.ceil(min(3 * done, needed - done) / SHUFFLES)), r, rng)
+    return observed[:, 0], (1 + beaten) / (1 + tried)
+
+
+def _orders(count: int, r: int, rng: np.random.Generator) -> np.ndarray:
+    return rng.permuted(np.tile(np.arange(r), (count, 1)), axis=1)
+
+
+def _pair_orders(orders: np.ndarray) -> np.ndarray:
+    """Each order of r blocks as an order of the entries above the diagonal."""
+    r = orders.shape[1]
+    first, second = np.triu_indices(r, 1)
+    place = np.zeros((r, r), np.intp)
+    place[first, second] = place[second, first] = np.arange(len(first))
+    return place.take(r * orders[:, first] + orders[:, second])
+
+
+def off_diagonal(matrix: np.ndarray) -> np.ndarray:
+    """The matrix without its diagonal, centred so that its rows still add up to zero.
+
+    A block's product with itself says nothing of order, and one burst can make it huge.
+    """
+    r, matrix = len(matrix), matrix - np.diag(np.diag(matrix))
+    sums = matrix.sum(axis=0) / (r - 2)
+    return (matrix - sums - sums[:, None] + sums.sum() / (r - 1)) * (1 - np.eye(r))
