@@ -18,7 +18,8 @@
 # explains why it works, and when it does not.
 #
 # Press **Shift + Enter** to run each cell in turn, or choose **Run ▸ Run All Cells**. Until you do,
-# the pictures are stills and the explorer at the end has no sliders.
+# the pictures are stills and the explorer at the end has no sliders. When you come back to a saved
+# lesson, Python has forgotten it, so choose **Run ▸ Run All Cells** again to wake its explorers.
 
 # %%
 import matplotlib.pyplot as plt
@@ -138,7 +139,7 @@ plt.show()
 mt.explore.recovery()
 
 # %% [markdown]
-# Each dot is an estimate, and the black crosses are the truth. Raise $N$ and both panels tighten.
+# Drag a slider, or type a value in the box beside it. Each dot is an estimate, and the black crosses are the truth. Raise $N$ and both panels tighten.
 # Raise $M$ and the left panel gets *looser*, since each bin has fewer events to go on, while the
 # right one hardly cares. Raising $L$ helps only the left. By lesson 6 you will be able to derive all
 # three effects.

@@ -26,7 +26,6 @@ import numpy as np
 import mipp_teach as mt
 
 mt.plots.use_style()
-rng = np.random.default_rng(1)
 
 # %% [markdown]
 # ## One edge: events are rain under a curve
@@ -37,22 +36,22 @@ rng = np.random.default_rng(1)
 
 
 # %%
-def intensity(t):
+def sine_intensity(t):
     return 40 + 30 * np.sin(2 * np.pi * t)
 
 
-def rain(ceiling=70):
+def rain(rng, ceiling=70):
     drops = rng.poisson(ceiling)
     return rng.random(drops), ceiling * rng.random(drops)
 
 
 # %% alt="Dots scattered over a rectangle. Those under a sine curve are green, and each drops a tick on the time axis."
 t = np.linspace(0, 1, 200)
-times, heights = rain()
-kept = heights < intensity(times)
+times, heights = rain(np.random.default_rng(1))
+kept = heights < sine_intensity(times)
 
 fig, ax = plt.subplots(figsize=(8, 3.4))
-ax.plot(t, intensity(t), color="black")
+ax.plot(t, sine_intensity(t), color="black")
 ax.scatter(times, heights, s=18, c=np.where(kept, "C2", "0.75"))
 ax.eventplot(times[kept], lineoffsets=-5, linelengths=6, color="C2")
 ax.set(xlabel="time t", ylabel="intensity λ(t)", title="Events crowd where the curve is high")
@@ -69,8 +68,9 @@ plt.show()
 # showers both should be near that number.
 
 # %%
-showers = [rain() for _ in range(20_000)]
-counts = [np.sum((heights < intensity(times)) & (times <= 0.5)) for times, heights in showers]
+rng = np.random.default_rng(2)
+showers = [rain(rng) for _ in range(20_000)]
+counts = [np.sum((heights < sine_intensity(times)) & (times <= 0.5)) for times, heights in showers]
 print(f"mean {np.mean(counts):.1f}, variance {np.var(counts):.1f}")
 
 # %% [markdown]
@@ -102,7 +102,7 @@ mt.explore.dot_product()
 # every target.
 #
 # Here is the first exercise. Replace the `...` with your answer and run the cell. If you are stuck,
-# call `.hint()` or `.solution()` in place of `.check(…)`, or just move on: nothing later needs it.
+# change the word `check` to `hint` or `solution`, or just move on: nothing later needs it.
 
 # %%
 mt.exercises.expected_count
@@ -148,11 +148,11 @@ Y = [
     [[1, 1], [1, 1], [9, 1]],  # in layer 0, node 2 draws the first kind
     [[1, 1], [1, 1], [1, 9]],  # in layer 1, it draws the second
 ]
-model = mt.Model(X, Y)
-model
+three_nodes = mt.Model(X, Y)
+three_nodes
 
 # %% alt="Ticks for three edges into node 2. Node 0 fires early in layer 0, node 1 late in layer 1, and node 2 steadily in both."
-ax = mt.plots.raster(model.sample_events(rng=0), [(0, 2), (1, 2), (2, 2)])
+ax = mt.plots.raster(three_nodes.sample_events(rng=0), [(0, 2), (1, 2), (2, 2)])
 ax.set_title("X decides when, and X with Y decides in which layer")
 plt.show()
 
@@ -196,6 +196,9 @@ mt.explore.network_in_time()
 # side, are one product:
 #
 # $$\Lambda(t) = X(t)\,Y^\top.$$
+#
+# The next exercise is a prediction. Answer it with a letter **in quotes**: to choose option (d), make the
+# cell under the question read `mt.exercises.rank_of_layers.check("d")`.
 
 # %%
 mt.exercises.rank_of_layers
@@ -209,8 +212,8 @@ mt.exercises.rank_of_layers.check(...)
 # values.
 
 # %%
-model = mt.models.random_curves(N=60, L=4, d=3, rng=0)
-side_by_side = np.hstack(model.intensity(0.3))
+no_groups = mt.models.random_curves(N=60, L=4, d=3, rng=0)
+side_by_side = np.hstack(no_groups.intensity(0.3))
 print("shape", side_by_side.shape, "rank", np.linalg.matrix_rank(side_by_side))
 
 # %% [markdown]
@@ -219,7 +222,7 @@ print("shape", side_by_side.shape, "rank", np.linalg.matrix_rank(side_by_side))
 # as many moments as we like, and the rank will not grow.
 
 # %%
-piled_up = np.vstack([np.hstack(model.intensity(t)) for t in np.linspace(0, 1, 20)])
+piled_up = np.vstack([np.hstack(no_groups.intensity(t)) for t in np.linspace(0, 1, 20)])
 print("shape", piled_up.shape, "rank", np.linalg.matrix_rank(piled_up))
 
 # %% [markdown]

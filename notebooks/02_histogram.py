@@ -35,20 +35,22 @@ mt.plots.use_style()
 
 
 # %%
-def intensity(t):
+def sine_intensity(t):
     return 200 * (1 + 0.8 * np.sin(2 * np.pi * t))
 
 
-edge = mt.Model(lambda t: intensity(t).reshape(-1, 1, 1), [[[1]]])
-events = edge.sample_events(rng=0)
-hist = mt.histogram(events, M=8)
+one_edge = mt.Model(lambda t: sine_intensity(t).reshape(-1, 1, 1), [[[1]]])
+edge_events = one_edge.sample_events(rng=0)
+edge_hist = mt.histogram(edge_events, M=8)
 
 # %% alt="Eight blue steps that follow a black sine curve, above the ticks of the events."
 t = np.linspace(0, 1, 200)
 fig, ax = plt.subplots(figsize=(8, 3.4))
-ax.stairs(8 * hist.counts.sum(axis=1), hist.edges, fill=True, alpha=0.5, label="8 × count")
-ax.plot(t, intensity(t), color="black", label="true intensity")
-ax.eventplot(events.time, lineoffsets=-25, linelengths=25, linewidths=0.6, color="C2")
+ax.stairs(
+    8 * edge_hist.counts.sum(axis=1), edge_hist.edges, fill=True, alpha=0.5, label="8 × count"
+)
+ax.plot(t, sine_intensity(t), color="black", label="true intensity")
+ax.eventplot(edge_events.time, lineoffsets=-25, linelengths=25, linewidths=0.6, color="C2")
 ax.set(xlabel="time t", ylabel="events per window", title="Scaled counts follow the intensity")
 ax.legend()
 plt.show()
@@ -90,7 +92,8 @@ mt.exercises.twice_the_bins.check(...)
 # each bin gives us 40,000 independent copies of the estimate.
 
 # %%
-copies = mt.Model(lambda t: intensity(t)[:, None, None] * np.ones((200, 1)), np.ones((1, 200, 1)))
+ones = np.ones((200, 1))
+copies = mt.Model(lambda t: sine_intensity(t)[:, None, None] * ones, [ones])
 print(" M   average λ̄    mean   variance ÷ λ̄")
 for M in 2, 8, 32:
     first_bin = copies.sample_histogram(M, rng=0).unfolded()[:200]
@@ -190,9 +193,9 @@ mt.exercises.unfold.check(unfold)
 # groups of lesson 1.
 
 # %% alt="Two matrices of six by three blocks with the same pattern. The left one is grainy and the right one is smooth."
-model = mt.models.smooth_blocks(N=20)
-hist = model.sample_histogram(M=6, rng=0)
-mean = model.mean_unfolded(6)
+three_groups = mt.models.smooth_blocks(N=20)
+hist = three_groups.sample_histogram(M=6, rng=0)
+mean = three_groups.mean_unfolded(6)
 
 fig, (left, right) = plt.subplots(1, 2, figsize=(9, 5), sharey=True)
 image = mt.plots.unfolded(hist, ax=left, colourbar=False).images[0]
@@ -209,8 +212,8 @@ plt.show()
 # for the columns.
 
 # %%
-model = mt.models.random_curves(N=30, L=4, d=2, rng=0)
-blocks = np.einsum("mid,ljd->mlij", model.bin_averages(6), model.Y)
+no_groups = mt.models.random_curves(N=30, L=4, d=2, rng=0)
+blocks = np.einsum("mid,ljd->mlij", no_groups.bin_averages(6), no_groups.Y)
 right_way = np.block([[block for block in row] for row in blocks])
 wrong_way = np.block([[block.T for block in row] for row in blocks])
 print("rank as unfolded:", np.linalg.matrix_rank(right_way))

@@ -41,17 +41,18 @@ mt.plots.use_style()
 # of their sum. Such a picture is a **scree plot**, after the rubble at the foot of a cliff.
 
 # %%
-N, M, L, d = 60, 8, 3, 3
-model = mt.models.random_blocks(N, L, d, rate=5, rng=0)
-hist = model.sample_histogram(M, rng=0)
-data, signal = hist.unfolded(), model.mean_unfolded(M)
+block_model = mt.models.random_blocks(N=60, L=3, d=3, rate=5, rng=0)
+block_hist = block_model.sample_histogram(M=8, rng=0)
+data_matrix, signal_matrix = block_hist.unfolded(), block_model.mean_unfolded(M=8)
 
 # %% alt="The data have three large singular values, on top of the signal's, and then a flat run that matches the noise's."
 fig, ax = plt.subplots(figsize=(7.5, 3.6))
 ranks = np.arange(1, 16)
-ax.plot(ranks, np.linalg.svdvals(data)[:15], "o", ms=9, label="data")
-ax.plot(ranks, np.linalg.svdvals(signal)[:15], "x", color="black", label="signal alone")
-ax.plot(ranks, np.linalg.svdvals(data - signal)[:15], color="0.5", label="noise alone")
+ax.plot(ranks, np.linalg.svdvals(data_matrix)[:15], "o", ms=9, label="data")
+ax.plot(ranks, np.linalg.svdvals(signal_matrix)[:15], "x", color="black", label="signal alone")
+ax.plot(
+    ranks, np.linalg.svdvals(data_matrix - signal_matrix)[:15], color="0.5", label="noise alone"
+)
 ax.set(xlabel="rank k", ylabel="singular value", xticks=ranks)
 ax.set_title("Three values form the cliff, and the rest are rubble")
 ax.legend()
@@ -73,10 +74,12 @@ plt.show()
 # introduced it for networks seen as snapshots, and the paper applies it to the histogram.
 
 # %%
-U, values, Vt = np.linalg.svd(data, full_matrices=False)
+N, M, L, d = block_hist.N, block_hist.M, block_hist.L, 3
+
+U, values, Vt = np.linalg.svd(data_matrix, full_matrices=False)
 root = np.sqrt(values[:d])
-X_hat = (U[:, :d] * root).reshape(M, N, d)
-Y_hat = (Vt[:d].T * root).reshape(L, N, d)
+X_by_hand = (U[:, :d] * root).reshape(M, N, d)
+Y_by_hand = (Vt[:d].T * root).reshape(L, N, d)
 
 # %% [markdown]
 # The rows of $\hat\Lambda$ were pairs (bin, source), so $\hat X$ has a position for each. The columns
@@ -84,9 +87,10 @@ Y_hat = (Vt[:d].T * root).reshape(L, N, d)
 # over the raw histogram?
 
 # %%
-fitted = X_hat.reshape(-1, d) @ Y_hat.reshape(-1, d).T
-for name, estimate in ("histogram", data), ("DUASE", fitted):
-    print(f"{name:10} is off by {np.linalg.norm(estimate - signal) / np.linalg.norm(signal):.0%}")
+fitted = np.vstack(X_by_hand) @ np.vstack(Y_by_hand).T
+for name, estimate in ("histogram", data_matrix), ("DUASE", fitted):
+    error = np.linalg.norm(estimate - signal_matrix) / np.linalg.norm(signal_matrix)
+    print(f"{name:10} is off by {error:.0%}")
 
 # %% [markdown]
 # Counting explains the gain. The histogram estimates $MN \times LN$ = 86,400 separate numbers. DUASE
@@ -98,10 +102,10 @@ for name, estimate in ("histogram", data), ("DUASE", fitted):
 # programs may differ in the sign of a dimension.
 
 # %%
-fit = mt.duase(hist, d)
-signs = np.sign(np.sum(fit.Y * Y_hat, axis=(0, 1)))
-print("same X:", np.allclose(fit.X, X_hat * signs, atol=1e-3))
-print("same Y:", np.allclose(fit.Y, Y_hat * signs, atol=1e-3))
+fit = mt.duase(block_hist, d=3)
+signs = np.sign(np.sum(fit.Y * Y_by_hand, axis=(0, 1)))
+print("same X:", np.allclose(fit.X, X_by_hand * signs, atol=1e-3))
+print("same Y:", np.allclose(fit.Y, Y_by_hand * signs, atol=1e-3))
 
 # %% [markdown]
 # Now write it yourself, from the raw counts, and try not to look back.
@@ -175,13 +179,14 @@ def X(t):
 Y = np.array([[[9, 1], [1, 9], [0.5, 0.5]]]).repeat(30, axis=1)
 hist = mt.Model(X, Y).sample_histogram(M=12, rng=0)
 
-together = mt.duase(hist, d=2).X
+X_together = mt.duase(hist, d=2).X
 bins = hist.counts.reshape(12, 1, 1, 90, 90)  # twelve histograms of one bin each
-apart = np.concatenate([mt.duase(mt.Histogram.from_counts(12 * one), d=2).X for one in bins])
+fits = [mt.duase(mt.Histogram.from_counts(12 * one), d=2) for one in bins]
+X_apart = np.concatenate([fit.X for fit in fits])
 
 # %% alt="Mean positions of three groups against the bin. With one SVD per bin, the still group drifts down and up, and the others leap past each other. With DUASE it is flat."
 fig, axes = plt.subplots(1, 2, figsize=(10, 3.6), sharey=True)
-for ax, positions in zip(axes, [apart, together], strict=True):
+for ax, positions in zip(axes, [X_apart, X_together], strict=True):
     for g, name in enumerate(["group 0: still", "group 1: fades", "group 2: grows"]):
         second = positions[:, 30 * g : 30 * (g + 1), 1].mean(axis=1)
         ax.plot(second, marker=mt.plots.MARKERS[g], label=name)

@@ -34,17 +34,17 @@ mt.plots.use_style()
 # are what DUASE makes of 15 million events.
 
 # %% alt="Black crosses lie on three large circles. The coloured estimates are squeezed into a small patch below them."
-model = mt.models.smooth_blocks(N=200)
-fit = mt.duase(model.sample_histogram(M=10, rng=0), d=2)
+circles = mt.models.smooth_blocks(N=200)
+circles_fit = mt.duase(circles.sample_histogram(M=10, rng=0), d=2)
 
-ax = mt.plots.trajectories(fit, model)
+ax = mt.plots.trajectories(circles_fit, circles)
 ax.set(title="Has the method failed?", aspect="equal")
 plt.show()
 
 # %%
-fitted = fit.X.reshape(-1, 2) @ fit.Y.reshape(-1, 2).T
-truth = model.mean_unfolded(10)
-print(f"The intensities are off by {np.linalg.norm(fitted - truth) / np.linalg.norm(truth):.1%}.")
+fitted = circles_fit.X.reshape(-1, 2) @ circles_fit.Y.reshape(-1, 2).T
+mean = circles.mean_unfolded(10)
+print(f"The intensities are off by {np.linalg.norm(fitted - mean) / np.linalg.norm(mean):.1%}.")
 
 # %% [markdown]
 # The positions are far out, and yet their dot products are right.
@@ -131,20 +131,22 @@ mt.exercises.best_rotation.check(best_rotation)
 # $\hat X \approx \tilde X A$ by least squares, and undo it with $W = A^{-1}$.
 
 # %%
-estimate, truth = fit.X.reshape(-1, 2), model.bin_averages(10).reshape(-1, 2)
-A = np.linalg.lstsq(truth, estimate)[0]
-by_hand = estimate @ np.linalg.inv(A)
-print("same as the library:", np.allclose(by_hand, mt.align(fit, model).X.reshape(-1, 2)))
+estimated_rows = circles_fit.X.reshape(-1, 2)
+true_rows = circles.bin_averages(10).reshape(-1, 2)
+A = np.linalg.lstsq(true_rows, estimated_rows)[0]
+by_hand = estimated_rows @ np.linalg.inv(A)
+print("same as the library:", np.allclose(by_hand, mt.align(circles_fit, circles).X.reshape(-1, 2)))
 
 # %% alt="Three panels. Rotation leaves the estimates far too small. Adding a scale brings them close but distorted. An invertible matrix puts the group means on the crosses."
-methods = {
+ALIGNMENTS = {
     "rotation": "Rotation only",
     "scaled_rotation": "Rotation and one scale",
     "invertible": "Invertible matrix",
 }
 fig, axes = plt.subplots(1, 3, figsize=(11, 3.8), sharex=True, sharey=True)
-for ax, (method, title) in zip(axes, methods.items(), strict=True):
-    mt.plots.trajectories(mt.align(fit, model, method), model, ax=ax, legend=ax is axes[-1])
+for ax, (method, title) in zip(axes, ALIGNMENTS.items(), strict=True):
+    aligned = mt.align(circles_fit, circles, method)
+    mt.plots.trajectories(aligned, circles, ax=ax, legend=ax is axes[-1])
     ax.set(title=title, aspect="equal")
     ax.label_outer()
 plt.show()
@@ -160,7 +162,7 @@ plt.show()
 # %%
 def worst_errors(X_hat, model):
     X_hat, X = X_hat.reshape(-1, 2), model.bin_averages(10).reshape(-1, 2)
-    gaps = {method: X_hat @ mt.alignment.matching(X_hat, X, method) - X for method in methods}
+    gaps = {method: X_hat @ mt.alignment.matching(X_hat, X, method) - X for method in ALIGNMENTS}
     return {method: np.linalg.norm(gap, axis=1).max() for method, gap in gaps.items()}
 
 
@@ -187,13 +189,13 @@ pd.DataFrame(table).round(1)
 # and align it both ways.
 
 # %%
-broken = estimate.copy()
+broken = estimated_rows.copy()
 broken[:, 1] = np.random.default_rng(0).normal(size=len(broken))
 
-for name, X_hat in ("real estimate", estimate), ("broken estimate", broken):
-    direct = X_hat @ np.linalg.lstsq(X_hat, truth)[0]
-    inverted = X_hat @ np.linalg.inv(np.linalg.lstsq(truth, X_hat)[0])
-    errors = [np.linalg.norm(X - truth) / np.linalg.norm(truth) for X in (direct, inverted)]
+for name, X_hat in ("real estimate", estimated_rows), ("broken estimate", broken):
+    direct = X_hat @ np.linalg.lstsq(X_hat, true_rows)[0]
+    inverted = X_hat @ np.linalg.inv(np.linalg.lstsq(true_rows, X_hat)[0])
+    errors = [np.linalg.norm(X - true_rows) / np.linalg.norm(true_rows) for X in (direct, inverted)]
     print(f"{name:16} direct: {errors[0]:4.0%}   fitted and inverted: {errors[1]:5.0%}")
 
 # %% [markdown]

@@ -50,7 +50,7 @@ mt.models.smooth_blocks(N=500)
 
 
 # %%
-def panel(ax, model, M, legend=False):
+def draw_panel(ax, model, M, legend=False):
     fit = mt.duase(model.sample_histogram(M, rng=0), d=2)
     mt.plots.trajectories(mt.align(fit, model, "scaled_rotation"), model, ax=ax, legend=legend)
     ax.set(title=f"N = {model.N}, M = {M}", xlim=(-5, 62), ylim=(-5, 62), aspect="equal")
@@ -66,7 +66,7 @@ def panel(ax, model, M, legend=False):
 fig, axes = plt.subplots(3, 3, figsize=(10, 8.8))
 for row, N in zip(axes, (100, 200, 500), strict=True):
     for ax, M in zip(row, (10, 25, 50), strict=True):
-        panel(ax, mt.models.smooth_blocks(N), M, legend=ax is axes[0, -1])
+        draw_panel(ax, mt.models.smooth_blocks(N), M, legend=ax is axes[0, -1])
 fig.suptitle("Figure 1a: how well is X recovered?")
 plt.show()
 
@@ -159,11 +159,11 @@ for N in 100, 200, 500:
 # theory asks for smooth paths, so this is a test outside its guarantees.
 
 # %% alt="The true stepped paths: in the plane each circle is broken into four arcs, and against time the second coordinate jumps three times."
-model = mt.models.stepped_blocks(N=5)  # nodes 0, 2 and 4 stand for the three groups
+stepped_model = mt.models.stepped_blocks(N=5)  # nodes 0, 2 and 4 stand for the three groups
 fig, (plane, line) = plt.subplots(1, 2, figsize=(10, 3.8), width_ratios=[2, 3], sharey=True)
 for start in 0, 0.25, 0.5, 0.75:
     t = start + np.linspace(1e-9, 0.25, 50)
-    for g, path in enumerate(model.X(t)[:, [0, 2, 4]].swapaxes(0, 1)):
+    for g, path in enumerate(stepped_model.X(t)[:, [0, 2, 4]].swapaxes(0, 1)):
         plane.plot(*path.T, color=f"C{g}")
         line.plot(t, path[:, 1], color=f"C{g}", label=f"group {g}" if start == 0 else None)
 plane.set(xlabel="X, dimension 1", ylabel="X, dimension 2", aspect="equal")
@@ -175,7 +175,7 @@ plt.show()
 # %% alt="Estimates for the stepped model at three sizes. At N = 100 the arcs are lost. At N = 250 and 500 the group means follow them."
 fig, axes = plt.subplots(1, 3, figsize=(11, 4.1))
 for ax, N in zip(axes, (100, 250, 500), strict=True):
-    panel(ax, mt.models.stepped_blocks(N), M=50, legend=N == 500)
+    draw_panel(ax, mt.models.stepped_blocks(N), M=50, legend=N == 500)
 fig.suptitle("Figure 2b: is X recovered across the jumps?")
 plt.show()
 
@@ -214,7 +214,7 @@ mt.explore.simulations()
 # %%
 t = (np.arange(4800) + 0.5) / 4800
 for M in 12, 14, 48, 50, 202:
-    gaps = model.bin_averages(M)[(t * M).astype(int)] - model.X(t)
+    gaps = stepped_model.bin_averages(M)[(t * M).astype(int)] - stepped_model.X(t)
     print(f"M = {M:3}: worst bias {np.linalg.norm(gaps, axis=-1).max():.1f}")
 
 # %% [markdown]

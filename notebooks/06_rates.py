@@ -34,8 +34,8 @@ import mipp_teach as mt
 FULL = False
 
 mt.plots.use_style()
-scale = 2 if FULL else 1  # multiplies N in the studies
-options = {"replicates": 30 if FULL else 5, "rng": 0, "progress": FULL}
+SCALE = 2 if FULL else 1  # multiplies N in the studies
+study_options = {"replicates": 30 if FULL else 5, "rng": 0, "progress": FULL}
 
 # %% [markdown]
 # ## The theorem promises something to every node
@@ -94,8 +94,8 @@ mt.theory.assumptions(mt.models.smooth_blocks(N=200), M=10)
 # over nodes.
 
 # %%
-base = {"N": 100 * scale, "M": 6, "L": 3}
-grids = {"N": scale * np.array([40, 80, 160, 320]), "M": [3, 6, 12, 24], "L": [1, 2, 4, 8]}
+base = {"N": 100 * SCALE, "M": 6, "L": 3}
+grids = {"N": SCALE * np.array([40, 80, 160, 320]), "M": [3, 6, 12, 24], "L": [1, 2, 4, 8]}
 
 
 def repeated_layers(N, L):
@@ -104,8 +104,12 @@ def repeated_layers(N, L):
     return mt.Model(one.X, one.Y.repeat(L, axis=0))
 
 
-tables = {x: mt.studies.run(repeated_layers, **base | {x: grids[x]}, **options) for x in grids}
-tables["N"].groupby("N")[["signal_ratio", "variance_max", "variance_rms", "Y_rms"]].mean().round(2)
+rate_tables = {
+    x: mt.studies.run(repeated_layers, **base | {x: grid}, **study_options)
+    for x, grid in grids.items()
+}
+shown = ["signal_ratio", "variance_max", "variance_rms", "Y_rms"]
+rate_tables["N"].groupby("N")[shown].mean().round(2)
 
 # %% [markdown]
 # Four times the nodes halves the typical error. Before you see the other two sizes, make a prediction.
@@ -119,11 +123,11 @@ mt.exercises.more_layers.check(...)
 # %% alt="Errors of X and Y against N, M and L on log axes. They follow the bound's slope in N and L. In M they rise more slowly than the bound, and for Y not at all."
 fig, axes = plt.subplots(2, 3, figsize=(11, 7), sharey="row")
 for row, error, name in zip(axes, ["variance", "Y"], ["X", "Y"], strict=True):
-    for ax, (x, table) in zip(row, tables.items(), strict=True):
+    for ax, (x, table) in zip(row, rate_tables.items(), strict=True):
         columns = {f"{error}_max": "worst", f"{error}_rms": "typical"}
         power = mt.theory.exponents().loc[(error, "bound"), x]
         mt.plots.error_curves(table, x, columns, power=power, ax=ax)
-        ax.set(title=f"{name} against {x}", ylim=(0.05 / scale, 8))
+        ax.set(title=f"{name} against {x}", ylim=(0.05 / SCALE, 8))
     for ax in row[1:]:
         ax.set_ylabel("")
 fig.suptitle("Are the theorem's rates the real ones?")
@@ -135,7 +139,7 @@ plt.show()
 
 # %%
 for error in "variance", "Y":
-    for x, table in tables.items():
+    for x, table in rate_tables.items():
         bound = mt.theory.exponents().loc[(error, "bound"), x]
         print(
             f"{error:8} in {x}: bound {bound:+.1f}, measured",
@@ -172,8 +176,8 @@ mt.explore.rates()
 # becomes a U. In root mean square the two parts add exactly as the sides of a right-angled triangle do.
 
 # %% alt="Error against the number of bins for three network sizes. Each curve is a U between a falling bias and a rising variance, and its lowest point moves right as N grows."
-sizes = scale * np.array([100, 200, 400])
-few = options | {"replicates": 5 if FULL else 2}
+sizes = SCALE * np.array([100, 200, 400])
+few = study_options | {"replicates": 5 if FULL else 2}
 table = mt.studies.run(mt.models.smooth_blocks, N=sizes, M=[3, 4, 6, 8, 11, 16, 23], **few)
 
 fig, ax = plt.subplots(figsize=(8, 4.2))
@@ -231,7 +235,7 @@ cases = {
     "jumps on the edges": (stepped, bins),
     "jumps inside bins": (stepped, bins + 2),
 }
-bias = pd.DataFrame(
+bias_table = pd.DataFrame(
     {"case": case, "M": M, **mt.studies.bias(model, M)}
     for case, (model, values) in cases.items()
     for M in values
@@ -240,7 +244,7 @@ bias = pd.DataFrame(
 fig, axes = plt.subplots(1, 2, figsize=(10, 3.8), sharey=True)
 for ax, column, title in zip(axes, ["bias_max", "bias_rms"], ["worst", "typical"], strict=True):
     look = {"hue": "case", "style": "case", "markers": True, "legend": ax is axes[1]}
-    sns.lineplot(bias, x="M", y=column, ax=ax, **look)
+    sns.lineplot(bias_table, x="M", y=column, ax=ax, **look)
     mt.plots.log_axes(ax, bins)
     ax.set(xlabel="bins M", ylabel="bias", title=f"The {title} bias")
 sns.move_legend(axes[1], "upper left", bbox_to_anchor=(1, 1), title=None)
@@ -248,7 +252,7 @@ fig.suptitle("Do narrower bins cure a jump?")
 plt.show()
 
 # %%
-for case, part in bias.groupby("case", sort=False):
+for case, part in bias_table.groupby("case", sort=False):
     worst, typical = (mt.studies.slope(part, "M", y).value for y in ("bias_max", "bias_rms"))
     print(f"{case:18} slopes: worst {worst:+z.1f}, typical {typical:+.1f}")
 

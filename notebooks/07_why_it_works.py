@@ -32,8 +32,8 @@ import mipp_teach as mt
 FULL = False
 
 mt.plots.use_style()
-scale = 2 if FULL else 1  # multiplies N in the studies
-options = {"replicates": 20 if FULL else 4, "rng": 0, "progress": FULL}
+SCALE = 2 if FULL else 1  # multiplies N in the studies
+study_options = {"replicates": 20 if FULL else 4, "rng": 0, "progress": FULL}
 
 # %% [markdown]
 # In a simulation we know $\bar\Lambda$, so we can compute every quantity in the proof. We do that once, for
@@ -41,13 +41,14 @@ options = {"replicates": 20 if FULL else 4, "rng": 0, "progress": FULL}
 
 
 # %%
-def family(N, L):
+def block_model(N, L):
     return mt.models.random_blocks(N, L, d=2, rate=5, rng=0)
 
 
-options["measure"] = mt.theory.proof_steps
-by_N = mt.studies.run(family, N=scale * np.array([24, 48, 96, 192, 384]), M=4, L=2, **options)
-by_M = mt.studies.run(family, N=scale * 60, M=[4, 8, 16, 32, 64], L=2, **options)
+options = study_options | {"measure": mt.theory.proof_steps}
+sizes = SCALE * np.array([24, 48, 96, 192, 384])
+by_N = mt.studies.run(block_model, N=sizes, M=4, L=2, **options)
+by_M = mt.studies.run(block_model, N=SCALE * 60, M=[4, 8, 16, 32, 64], L=2, **options)
 
 # %% [markdown]
 # ## 1. The signal grows as $N$
@@ -97,7 +98,7 @@ fig, axes = plt.subplots(1, 2, figsize=(10, 4), sharey=True)
 names = {"signal": "weakest signal", "noise": "noise ‖E‖"}
 for ax, table, x in zip(axes, [by_N, by_M], "NM", strict=True):
     mt.plots.error_curves(table, x, names, ax=ax)
-    ax.set(ylabel="singular value", ylim=(40, 5000 * scale), title=f"Which wins as {x} grows?")
+    ax.set(ylabel="singular value", ylim=(40, 5000 * SCALE), title=f"Which wins as {x} grows?")
 plt.show()
 
 # %% [markdown]
@@ -111,7 +112,7 @@ plt.show()
 # really $M \bar\lambda$. The size of the noise in lesson 5 used the true variances. How close does it come?
 
 # %%
-foreseen = [mt.theory.noise_size(family(row.N, row.L), row.M) for row in by_M.itertuples()]
+foreseen = [mt.theory.noise_size(block_model(row.N, row.L), row.M) for row in by_M.itertuples()]
 print(
     "‖E‖ ÷ foreseen, for each M:", (by_M.noise / foreseen).groupby(by_M.M).mean().round(1).tolist()
 )
@@ -189,8 +190,8 @@ def left_out(fit, model):
     return {name: np.mean([row[name] for row in rows]) for name in rows[0]}
 
 
-sizes = scale * np.array([24, 48, 96, 192])
-table = mt.studies.run(family, N=sizes, M=4, L=2, **options | {"measure": left_out})
+sizes = SCALE * np.array([24, 48, 96, 192])
+table = mt.studies.run(block_model, N=sizes, M=4, L=2, measure=left_out, **study_options)
 
 fig, axes = plt.subplots(1, 2, figsize=(10, 4.2))
 angles = {"to_truth": "to the truth", "to_left_out": "to the copy"}

@@ -96,19 +96,18 @@ mt.exercises.row_covariance.check(row_covariance)
 # freedom. A **Q-Q plot** sets sorted values against those that a law predicts, so agreement is a straight diagonal.
 
 # %% alt="Normal and chi-squared Q-Q plots for X and Y. With the corrected covariance the points follow the diagonal. With the printed one they are far too steep for X and too flat for Y."
-N, M = 500, 10
-model = mt.models.smooth_blocks(N)
-fit = mt.duase(model.sample_histogram(M, rng=0), d=2)
+circles = mt.models.smooth_blocks(N=500)
+circles_fit = mt.duase(circles.sample_histogram(M=10, rng=0), d=2)
 
 
-def residuals(side, form):
-    cov = mt.theory.clt_covariances(model, M, form=form)["XY".index(side)]
-    return mt.theory.studentised_residuals(fit, model, side, cov=cov)
+def studentised(side, form):
+    cov = mt.theory.clt_covariances(circles, M=10, form=form)["XY".index(side)]
+    return mt.theory.studentised_residuals(circles_fit, circles, side, cov=cov)
 
 
 fig, axes = plt.subplots(2, 2, figsize=(9, 7))
 for side, (left, right) in zip("XY", axes, strict=True):
-    both = {form: residuals(side, form) for form in ("corrected", "printed")}
+    both = {form: studentised(side, form) for form in ("corrected", "printed")}
     mt.plots.qq(both, ax=left).set(ylim=(-5, 5), title=f"{side}: is each coordinate normal?")
     mt.plots.qq(both, law="chi2", ax=right).set(
         ylim=(-1, 25), title=f"{side}: is the length right?"
@@ -146,7 +145,7 @@ mt.exercises.missing_factor.check(...)
 
 # %%
 for form in "corrected", "without_M", "swapped", "printed":
-    X, Y = (mt.theory.covered(residuals(side, form)) for side in "XY")
+    X, Y = (mt.theory.covered(studentised(side, form)) for side in "XY")
     print(f"{form:10} covers {X:4.0%} for X and {Y:4.0%} for Y")
 
 # %% [markdown]
@@ -160,25 +159,26 @@ for form in "corrected", "without_M", "swapped", "printed":
 # Poisson, which is wise, since real events often come in bursts.
 
 # %%
-Y_hat = fit.Y.reshape(-1, 2)
-row = M * fit.histogram.counts[0]  # node 0 in bin 0
+hist, Y_hat = circles_fit.histogram, circles_fit.Y.reshape(-1, 2)
+row, x_hat = hist.M * hist.counts[0], circles_fit.X[0, 0]  # node 0 in bin 0
 bread = np.linalg.inv(Y_hat.T @ Y_hat)
-by_hand = bread @ (Y_hat.T * (row - Y_hat @ fit.X[0, 0]) ** 2) @ Y_hat @ bread
+meat = (Y_hat.T * (row - Y_hat @ x_hat) ** 2) @ Y_hat
+by_hand = bread @ meat @ bread
 
-print("standard errors by hand:   ", np.sqrt(by_hand.diagonal()).round(2))
-print("standard errors, fit.cov_X:", np.sqrt(fit.cov_X()[0, 0].diagonal()).round(2))
+print("standard errors by hand:", np.sqrt(by_hand.diagonal()).round(2))
+print("standard errors, cov_X: ", np.sqrt(circles_fit.cov_X()[0, 0].diagonal()).round(2))
 
 # %% [markdown]
 # They agree. On harder data the library's would be larger, since it also allows for rows with few events, and for dimensions near the noise, where
 # the first-order argument starts to fail. Now we can answer the opening question.
 
 # %% alt="Left: three nodes' paths with an ellipse round each estimate. Right: their first coordinates through time, with bands that nearly always hold the true bin averages."
-aligned, nodes = mt.align(fit, model), [0, 250, 499]
+aligned, nodes = mt.align(circles_fit, circles), [0, 250, 499]
 fig, (left, right) = plt.subplots(1, 2, figsize=(11, 4), width_ratios=[2, 3])
 mt.plots.ellipses(aligned, nodes, ax=left).get_legend().remove()
-left.plot(*model.bin_averages(M)[:, nodes].reshape(-1, 2).T, "x", color="black")
+left.plot(*circles.bin_averages(M=10)[:, nodes].reshape(-1, 2).T, "x", color="black")
 left.set_title("Where could each node be?")
-mt.plots.bands(aligned, nodes, model=model, ax=right)
+mt.plots.bands(aligned, nodes, model=circles, ax=right)
 plt.show()
 
 # %% [markdown]
@@ -231,7 +231,7 @@ mt.explore.coverage()
 # %% [markdown]
 # At $M = 1$ the missing factor is 1, and this model's two $Q$ are much alike, so the printed form looks respectable. A
 # formula can pass a test that is too easy. Now take $N$ down to 15 and $M$ up to 32, and watch the corrected theorem
-# sag as well.
+# sag as well. The sag shows in $Y$, which goes first, as it did in the table.
 #
 # ## Groups are ellipses, so cluster with ellipses
 #

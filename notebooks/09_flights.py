@@ -33,7 +33,7 @@ mt.plots.use_style()
 
 flights = mt.datasets.us_flights()
 airports = mt.datasets.us_airports()
-hist = mt.histogram(flights, width="1D")
+daily_hist = mt.histogram(flights, width="1D")
 
 # %% [markdown]
 # ## Held-out events take the place of the truth
@@ -46,7 +46,7 @@ hist = mt.histogram(flights, width="1D")
 # The paper picks $d$ by eye, from the scree plot. Here are both ways.
 
 # %% alt="Left: the held-out error falls all the way to d = 30. Right: the singular values drop twice and then slide down with no gap."
-mt.choose_d(hist, max_d=30, rng=0, progress=False).plot()
+mt.choose_d(daily_hist, max_d=30, rng=0, progress=False).plot()
 plt.show()
 
 # %% [markdown]
@@ -90,12 +90,11 @@ mt.exercises.thinned_covariance.check(thinned_covariance)
 # **Predict:** with $d = 1$, can the fit send Boston's flights to other places than Seattle's?
 
 # %%
-fit = mt.duase(hist, d=10)
 mt.explore.flight_map()
 
 # %% [markdown]
 # It cannot. With one dimension, every airport's map is a multiple of the same map. Raise $d$ and
-# Boston's own routes appear. Move to days 14 and 15, and the fit follows the snowstorm. The button swaps the real flights for Poisson ones, to compare. Notice too
+# Boston's own routes appear. Move to 5 and 6 March, and the fit follows the snowstorm. The button swaps the real flights for Poisson ones, to compare. Notice too
 # the squares, where the fitted number of flights is *negative*. We will come back to them.
 #
 # ## On these flights, the paper's recipe finds size
@@ -105,7 +104,8 @@ mt.explore.flight_map()
 # apart (the root of the summed squared differences). **Average linkage** joins the two closest groups, again and again, until $K = 6$ are left.
 
 # %%
-by_paper = mt.cluster(fit, K=6, method="paper")
+daily_fit = mt.duase(daily_hist, d=10)
+by_paper = mt.cluster(daily_fit, K=6, method="paper")
 print("sizes:", by_paper.value_counts().tolist())
 print("outside the giant cluster:", ", ".join(by_paper.index[by_paper > 0]))
 
@@ -136,8 +136,10 @@ mt.exercises.unit_trajectories.check(unit_trajectories)
 
 # %% alt="Two dendrograms. The paper's sheds one airport at a time. That of directions splits into six branches of comparable size."
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.4))
-mt.plots.dendrogram(fit, K=6, method="paper", ax=left).set_title("Positions: hubs peel off")
-mt.plots.dendrogram(fit, K=6, method="ward", ax=right).set_title("Directions: real branches")
+mt.plots.dendrogram(daily_fit, K=6, method="paper", ax=left)
+left.set_title("Positions: hubs peel off")
+mt.plots.dendrogram(daily_fit, K=6, method="ward", ax=right)
+right.set_title("Directions: real branches")
 plt.show()
 
 # %% [markdown]
@@ -145,9 +147,10 @@ plt.show()
 # networks too.
 
 # %% alt="A map of airports in six clusters: the West, the south centre, the north centre, two that share the East, and one that lies mostly off the map."
-clusters = mt.cluster(fit, K=6)
+airport_clusters = mt.cluster(daily_fit, K=6)
 departures = flights.to_frame().source.value_counts()
-ax = mt.plots.node_map(clusters, sizes=departures**0.5, names=["ORD", "ATL", "DFW", "LAX", "MSP"])
+hubs = ["ORD", "ATL", "DFW", "LAX", "MSP"]
+ax = mt.plots.node_map(airport_clusters, sizes=departures**0.5, names=hubs)
 ax.set_title("Clusters of directions are mostly regions")
 plt.show()
 
@@ -167,14 +170,14 @@ plt.show()
 
 # %% alt="The same t-SNE view twice, coloured by longitude and by cluster. In both, points of one colour tend to lie together."
 bands = ["far west", "west", "centre", "east"]
-region = pd.cut(airports.longitude, [-180, -126, -104, -87, 0], labels=bands).rename("longitude")
-view = mt.tsne(fit)
+longitude_band = pd.cut(airports.longitude, [-180, -126, -104, -87, 0], labels=bands)
+view = mt.tsne(daily_fit)
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(11, 4))
-mt.plots.tsne(view, region, names=["ORD", "LAX", "DFW"], ax=left).set_title(
-    "Trajectories, by place"
-)
-mt.plots.tsne(view, clusters, ax=right).set_title("The same, by cluster")
+mt.plots.tsne(view, longitude_band, names=["ORD", "LAX", "DFW"], ax=left)
+left.set_title("Trajectories, by place")
+mt.plots.tsne(view, airport_clusters, ax=right)
+right.set_title("The same, by cluster")
 plt.show()
 
 # %% [markdown]
@@ -183,7 +186,7 @@ plt.show()
 # %% alt="t-SNE views of the airports as targets of early flights and of very late ones. In both, airports of the same band of longitude tend to lie together."
 figure, axes = plt.subplots(1, 2, figsize=(10, 3.8))
 for ax, layer in zip(axes, ["early", "very late"], strict=True):
-    mt.plots.tsne(mt.tsne(fit, layer=layer), region, legend=ax is axes[1], ax=ax)
+    mt.plots.tsne(mt.tsne(daily_fit, layer=layer), longitude_band, legend=ax is axes[1], ax=ax)
     ax.set_title(f"Targets of {layer} flights")
 plt.show()
 
@@ -193,7 +196,7 @@ plt.show()
 # their fitted intensities.
 
 # %% alt="A four by four table of cosines. They fall with the distance from the diagonal, to 0.48 between early and very late."
-mt.plots.layer_similarity(fit)
+mt.plots.layer_similarity(daily_fit)
 plt.show()
 
 # %% [markdown]
@@ -207,7 +210,7 @@ plt.show()
 # that node's own noise.
 
 # %% alt="A grid of airports by days. Eight north-eastern airports are dark red on 5 and 6 March, and Seattle on 28 February."
-mt.plots.unusual(fit)
+mt.plots.unusual(daily_fit)
 plt.show()
 
 # %% [markdown]
@@ -215,7 +218,7 @@ plt.show()
 # such as Portland, Maine (PWM), and none of the ten largest. One layer alone tells of other days.
 
 # %%
-late = mt.unusual(fit, top=4, layer="very late")
+late = mt.unusual(daily_fit, top=4, layer="very late")
 late[["node", "start", "observed", "expected", "fitted"]].round({"expected": 0, "fitted": 0})
 
 # %% [markdown]
@@ -234,11 +237,11 @@ mt.exercises.timetable_layers
 mt.exercises.timetable_layers.check(...)
 
 # %%
-report = mt.check(fit, flights)
-report
+model_check = mt.check(daily_fit, flights)
+model_check
 
 # %% alt="Left: dispersion is far below 1 for all layers together and above 1 for very late flights. Middle: a few mid-sized airports, among them Honolulu, fit worst. Right: the misfit is about the same every day."
-report.plot()
+model_check.plot()
 plt.show()
 
 # %% [markdown]

@@ -39,7 +39,7 @@ mt.plots.use_style()
 
 # %%
 # THE ONE CELL TO CHANGE
-events = mt.read_events(
+file_events = mt.read_events(
     mt.datasets.us_flights_table(),  # or a path, such as "my_events.csv"
     source="origin",
     target="destination",
@@ -48,18 +48,18 @@ events = mt.read_events(
 )
 
 # To narrow the events, take the # from any of these.
-# events = events.between("2001-03-01", "2001-03-15")
-# events = events.top_layers(10)
-# events = events.active(min_events=5)
+# file_events = file_events.between("2001-03-01", "2001-03-15")
+# file_events = file_events.top_layers(10)
+# file_events = file_events.active(min_events=5)
 
 WIDTH = None  # the length of a bin, such as "1D" or "1W"; None lets the data choose
 MAX_D = 10  # the most dimensions that you want to work with
-K = 5  # how many groups of nodes to look for
+GROUPS = 5  # how many groups of nodes to look for
 FOLDER = None  # where to save the tables, such as "results"
 
 # %% [markdown]
 # Or leave that cell alone. Run the next one, upload a file of up to 10 MB, and pick its columns. Then
-# choose **Run ▸ Run All Cells**. The upload takes the place of `events` until you restart the kernel.
+# choose **Run ▸ Run All Cells**. The upload takes the place of `file_events` until you restart the kernel.
 # On Binder the file goes to a public server, so keep private data on your own computer.
 
 # %%
@@ -67,21 +67,21 @@ picker = globals().get("picker") or mt.explore.FilePicker()  # running again kee
 picker
 
 # %%
-events = picker.events_or(events)
-events
+your_events = picker.events_or(file_events)
+your_events
 
 # %% [markdown]
 # **Read that summary before you go on.** Is the number of nodes what you expected? Are the first and
 # last times right? One mistyped year stretches the window, and leaves most of the bins empty.
 #
-# A row with an empty field is left out, and kept in `events.left_out`. Dates such as 01/02/2024 are
+# A row with an empty field is left out, and kept in `your_events.left_out`. Dates such as 01/02/2024 are
 # never guessed: if they can be read both ways, you are asked for `dayfirst=`. Names stay as typed, so
-# `007` and `7` are two nodes. The manual's page on reading (`docs/reading.md`) has the rest.
+# `007` and `7` are two nodes. The manual's page on [reading](../docs/reading.md) has the rest.
 #
 # Now look at some raw events. Ticks in stripes or clumps are the first sign of a timetable or of bursts.
 
 # %% alt="A row of ticks for each of the busiest edges, with one tick for each event, coloured by layer."
-mt.plots.raster(events.top_layers(4))
+mt.plots.raster(your_events.top_layers(4))
 plt.show()
 
 # %% [markdown]
@@ -92,19 +92,24 @@ plt.show()
 # It needs a dimension before we have chosen one, so we give it a small one.
 
 # %% alt="Held-out error against the number of bins, with the best number marked."
-window, first, last = events.window, events.time.min(), events.time.max()
-if window is None and isinstance(first, pd.Timestamp) and (last - first).days >= 7:
-    window = first.normalize(), last.normalize() + pd.DateOffset(days=1)  # whole days
+your_window, first, last = your_events.window, your_events.time.min(), your_events.time.max()
+if your_window is None and isinstance(first, pd.Timestamp) and (last - first).days >= 7:
+    your_window = first.normalize(), last.normalize() + pd.DateOffset(days=1)  # whole days
 
-bins = mt.choose_M(events, d=min(3, len(events.nodes)), window=window, rng=0, progress=False)
-bins.plot()
+bin_choice = mt.choose_M(
+    your_events, d=min(3, len(your_events.nodes)), window=your_window, rng=0, progress=False
+)
+bin_choice.plot()
 plt.show()
 
 # %%
-fewest = min(4, bins.curve.index.max())
-M = bins.curve.loc[fewest:].idxmin()
-hist = mt.histogram(events, width=WIDTH) if WIDTH else mt.histogram(events, M, window=window)
-print(bins, hist, sep="\n\n")
+fewest = min(4, bin_choice.curve.index.max())
+M = bin_choice.curve.loc[fewest:].idxmin()
+if WIDTH:
+    your_hist = mt.histogram(your_events, width=WIDTH)
+else:
+    your_hist = mt.histogram(your_events, M, window=your_window)
+print(bin_choice, your_hist, sep="\n\n")
 
 # %% [markdown]
 # We take the best $M$ from 4 up, so that there is some movement to look at. If the best of all is 1, expect
@@ -117,13 +122,13 @@ print(bins, hist, sep="\n\n")
 # The same test chooses $d$. A true pattern helps to predict hidden events, and noise does not.
 
 # %% alt="Held-out error against the dimension, and the scree plot beside it."
-dimensions = mt.choose_d(hist, max_d=MAX_D, rng=0, progress=False)
-dimensions.plot()
+dimension_choice = mt.choose_d(your_hist, max_d=MAX_D, rng=0, progress=False)
+dimension_choice.plot()
 plt.show()
 
 # %%
-fit = mt.duase(hist, d=dimensions.best)
-dimensions
+your_fit = mt.duase(your_hist, d=dimension_choice.best)
+dimension_choice
 
 # %% [markdown]
 # Real networks are seldom of low rank exactly, so the error often goes on falling as far as `MAX_D`.
@@ -135,11 +140,11 @@ dimensions
 # measures how far your data depart from that, and says what follows.
 
 # %%
-report = mt.check(fit, events)
-report
+model_check = mt.check(your_fit, your_events)
+model_check
 
 # %% alt="Three panels compare the layers, the sources and the bins with what Poisson data would give."
-mt.plots.report(report)
+mt.plots.report(model_check)
 plt.show()
 
 # %% [markdown]
@@ -149,23 +154,23 @@ plt.show()
 # ## When is each node active?
 
 # %% alt="The fitted number of events in each bin, for the busiest sources."
-mt.plots.activity(fit)
+mt.plots.activity(your_fit)
 plt.show()
 
 # %% [markdown]
 # A dip in just the first or the last bin often means that the log covers only part of that bin. If so,
-# trim the window with `events.between`. If a daily rhythm drowns all else, set `WIDTH` to a day or a week.
+# trim the window with `file_events.between`. If a daily rhythm drowns all else, set `WIDTH` to a day or a week.
 #
 # ## Which nodes are alike?
 #
-# `cluster` groups nodes by whom they deal with and when, whatever their size. It returns `K` groups
+# `cluster` puts nodes into groups by whom they deal with and when, whatever their size. It finds `GROUPS` of them
 # whether or not there are any, so try other values, and see whether you can put a name to each group.
 # The table lists the busiest members. (With one bin, one layer and $d = 1$, only size is left to go by.)
 
 # %%
-groups = mt.cluster(fit, K=min(K, hist.N))
-sizes = np.bincount(np.concatenate([events.source, events.target]), minlength=hist.N)
-busiest_first = groups.iloc[np.argsort(-sizes, kind="stable")]
+node_groups = mt.cluster(your_fit, K=min(GROUPS, your_hist.N))
+sizes = np.bincount(np.concatenate([your_events.source, your_events.target]), minlength=your_hist.N)
+busiest_first = node_groups.iloc[np.argsort(-sizes, kind="stable")]
 members = busiest_first.index.to_series().astype(str).groupby(busiest_first)
 members.agg(nodes="size", busiest=lambda names: ", ".join(names.iloc[:5]))
 
@@ -173,8 +178,8 @@ members.agg(nodes="size", busiest=lambda names: ", ".join(names.iloc[:5]))
 # t-SNE lays the nodes flat so that near neighbours stay near. The gaps between its clumps mean little.
 
 # %% alt="A t-SNE view of the nodes, coloured by group, with the busiest of each group named."
-view = mt.tsne(fit, of="directions", nodes=busiest_first[busiest_first >= 0].index[:1000])
-mt.plots.tsne(view, groups, names=members.head(1).index.intersection(view.index))
+view = mt.tsne(your_fit, of="directions", nodes=busiest_first[busiest_first >= 0].index[:1000])
+mt.plots.tsne(view, node_groups, names=members.head(1).index.intersection(view.index))
 plt.show()
 
 # %% [markdown]
@@ -183,7 +188,7 @@ plt.show()
 # A similarity of 1 means that one layer is a multiple of the other, and 0 that they share nothing.
 
 # %% alt="A grid of the similarity between each pair of layers."
-mt.plots.layer_similarity(fit)
+mt.plots.layer_similarity(your_fit)
 plt.show()
 
 # %% [markdown]
@@ -193,7 +198,7 @@ plt.show()
 # gives scores of 3 or 4 somewhere among thousands of bins, so look for larger ones, and for runs.
 
 # %%
-surprises = mt.unusual(fit, top=100)
+surprises = mt.unusual(your_fit, top=100)
 surprises.drop(columns=["end", "fitted"]).head(8).round({"expected": 1, "score": 1})
 
 # %% [markdown]
@@ -205,7 +210,11 @@ surprises.drop(columns=["end", "fitted"]).head(8).round({"expected": 1, "score":
 # The tables carry your own names and times. Set `FOLDER` in the cell at the top to save them.
 
 # %%
-tables = {"positions.csv": fit.to_frame(), "groups.xlsx": groups, "unusual.xlsx": surprises}
+tables = {
+    "positions.csv": your_fit.to_frame(),
+    "groups.xlsx": node_groups,
+    "unusual.xlsx": surprises,
+}
 for name, table in tables.items():
     if FOLDER:
         Path(FOLDER).mkdir(parents=True, exist_ok=True)
@@ -254,6 +263,6 @@ mt.exercises.rate_per_hour.check(rate_per_hour)
 # - Read the summary of the events first. A wrong window or a misspelt name spoils all that follows.
 # - Held-out events can choose $M$ and $d$, but your question may call for other bins.
 # - Check the model, and say in your write-up where it failed.
-# - For a log larger than memory, see the manual's `docs/large_data.md`.
+# - For a log larger than memory, see the manual's page on [large data](../docs/large_data.md).
 #
 # Next: [11. Beyond the paper](11_beyond_the_paper.ipynb).

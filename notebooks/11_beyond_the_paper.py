@@ -43,15 +43,14 @@ BLUE, ORANGE = mt.plots.COLOURS[:2]
 # Let DUASE merge those bins as it likes. We even let it see the truth before it chooses.
 
 # %% alt="DUASE's error against the number of bins. It falls to a minimum at eight bins and then climbs."
-N, M, d = 150, 120, 2
-model = mt.models.stepped_blocks(N)
-hist = model.sample_histogram(M, rng=0)
-baseline = race.duase_errors(hist, model, M=[2, 4, 8, 12, 20, 40])
+stepped_model = mt.models.stepped_blocks(N=150)
+fine_hist = stepped_model.sample_histogram(M=120, rng=0)
+duase_errors = race.duase_errors(fine_hist, stepped_model, M=[2, 4, 8, 12, 20, 40])
 
-ax = baseline.plot(style="s-", color=ORANGE, ylim=0, figsize=(6, 3))
+ax = duase_errors.plot(style="s-", color=ORANGE, ylim=0, figsize=(6, 3))
 ax.set(xlabel="bins M", ylabel="error", title="DUASE must trade bias against variance")
 plt.show()
-print(f"best M = {baseline.idxmin()}, with error {baseline.min():.1f}")
+print(f"best M = {duase_errors.idxmin()}, with error {duase_errors.min():.1f}")
 
 # %% [markdown]
 # DUASE wastes two things that we know. Some entries of $\hat\Lambda$ are much noisier than others.
@@ -61,10 +60,10 @@ print(f"best M = {baseline.idxmin()}, with error {baseline.min():.1f}")
 
 
 # %%
-def error(X, Y):
-    A = np.linalg.lstsq(model.Y.reshape(-1, d), Y)[0]  # the estimate is about Y A
+def path_error(X, Y):
+    A = np.linalg.lstsq(np.vstack(stepped_model.Y), Y)[0]  # the estimate is about Y A
     bins = (race.TIMES * len(X)).astype(int)
-    gaps = X[bins] @ A.T - model.X(race.TIMES)
+    gaps = X[bins] @ A.T - stepped_model.X(race.TIMES)
     return np.sqrt(np.mean(np.sum(gaps**2, axis=-1)))
 
 
@@ -76,10 +75,11 @@ def error(X, Y):
 # eight coarse bins are enough to find it.
 
 # %%
-coarse = hist.merged(15).counts
-rows, columns = coarse.sum(axis=1), coarse.sum(axis=0)
-V = np.linalg.svd(coarse / np.sqrt(np.outer(rows, columns)), full_matrices=False).Vh[:d].T
-Y = V * np.sqrt(columns)[:, None]  # undo the scaling of the columns
+coarse_counts = fine_hist.merged(15).counts
+row_totals, column_totals = coarse_counts.sum(axis=1), coarse_counts.sum(axis=0)
+evened = coarse_counts / np.sqrt(np.outer(row_totals, column_totals))
+V = np.linalg.svd(evened, full_matrices=False).Vh[:2].T
+Y_coarse = V * np.sqrt(column_totals)[:, None]  # undo the scaling of the columns
 
 # %% [markdown]
 # Given $Y$, each row of $\hat\Lambda$ is a regression with $x$ as its coefficient. With the weights
@@ -90,9 +90,9 @@ Y = V * np.sqrt(columns)[:, None]  # undo the scaling of the columns
 # Our $Y$ has $Y^\top \Omega Y = V^\top V = I$, so one matrix product finds every position.
 
 # %%
-H = Y / columns[:, None]
-X_coarse = (8 * coarse @ H).reshape(8, N, d)
-print(f"error {error(X_coarse, Y):.1f}")
+to_positions = Y_coarse / column_totals[:, None]
+X_coarse = (8 * coarse_counts @ to_positions).reshape(8, fine_hist.N, 2)
+print(f"error {path_error(X_coarse, Y_coarse):.1f}")
 
 # %%
 mt.exercises.weighted_position
@@ -111,8 +111,9 @@ mt.exercises.weighted_position.check(weighted_position)
 # The same product works for any bins, now that $Y$ is known.
 
 # %%
-X_fine = (M * (hist.counts @ H)).reshape(M, N, d)
-print(f"error {error(X_fine, Y):.1f}")
+N, M, d = fine_hist.N, fine_hist.M, 2
+X_fine = (M * (fine_hist.counts @ to_positions)).reshape(M, N, d)
+print(f"error {path_error(X_fine, Y_coarse):.1f}")
 
 # %% [markdown]
 # That is far worse, and on purpose. We have given up nearly all the bias for a great deal of
@@ -126,13 +127,14 @@ print(f"error {error(X_fine, Y):.1f}")
 # is a shape in time that many nodes share.
 
 # %% alt="Left: three singular values stand above the noise line. Right: their shapes, two waves and a staircase, with jumps at the quarters."
-mean = X_fine.mean(axis=0)
-spread = np.sqrt(M * hist.merged(M).counts @ H**2)  # of one bin's estimate, (N, d)
-curves = ((X_fine - mean) / spread).reshape(M, N * d)
-shapes, values, _ = np.linalg.svd(curves, full_matrices=False)
+M, N, d = X_fine.shape
+X_centre = X_fine.mean(axis=0)
+X_spread = np.sqrt(M * fine_hist.merged(M).counts @ to_positions**2)  # of one bin, (N, d)
+scaled_curves = ((X_fine - X_centre) / X_spread).reshape(M, N * d)
+shapes, values, _ = np.linalg.svd(scaled_curves, full_matrices=False)
 edge = np.sqrt(M) + np.sqrt(N * d)
-kept = shapes[:, values > 1.2 * edge]
-kept = kept * np.sign(kept[0])
+shared_shapes = shapes[:, values > 1.2 * edge]
+shared_shapes = shared_shapes * np.sign(shared_shapes[0])
 
 _, (left, right) = plt.subplots(1, 2, figsize=(10, 3.4), width_ratios=[2, 3])
 left.semilogy(range(1, 16), values[:15], "o")
@@ -141,8 +143,8 @@ left.set_yticks([30, 100, 300], ["30", "100", "300"])
 left.minorticks_off()
 left.text(15, 1.1 * edge, "noise alone", ha="right")
 left.set(xlabel="rank", ylabel="singular value", title="Three shapes stand out")
-for k, shape in enumerate(kept.T):
-    right.plot(hist.edges[1:], shape, ls=["-", "--", ":"][k], label=f"shape {k + 1}")
+for k, shape in enumerate(shared_shapes.T):
+    right.plot(fine_hist.edges[1:], shape, ls=["-", "--", ":"][k], label=f"shape {k + 1}")
 right.set(xlabel="time t", ylabel="height", title="The shapes hold the jumps")
 right.legend(loc="upper left", bbox_to_anchor=(1, 1))
 plt.show()
@@ -152,8 +154,9 @@ plt.show()
 # shapes. Each has three numbers left to estimate, besides its mean, where it had 119.
 
 # %%
-X_shared = mean + (kept @ (kept.T @ curves)).reshape(M, N, d) * spread
-print(f"error {error(X_shared, Y):.1f}")
+projected = shared_shapes @ (shared_shapes.T @ scaled_curves)
+X_shared = X_centre + projected.reshape(X_fine.shape) * X_spread
+print(f"error {path_error(X_shared, Y_coarse):.1f}")
 
 # %% [markdown]
 # ## The library adds shrinkage
@@ -178,15 +181,16 @@ mt.exercises.best_factor.check(best_factor)
 # curve's data suggest. Last, it estimates $Y$ again from the denoised $X$.
 
 # %%
-fit = mt.pooled_duase(hist, d)
+fit = mt.pooled_duase(fine_hist, d=2)
 steps = {
-    "DUASE at its best M": baseline.min(),
-    "1. weights": error(X_coarse, Y),
-    "2. fine bins": error(X_fine, Y),
-    "3. shared shapes": error(X_shared, Y),
-    "mt.pooled_duase": race.error(fit, model),
+    "DUASE at its best M": duase_errors.min(),
+    "1. weights": path_error(X_coarse, Y_coarse),
+    "2. fine bins": path_error(X_fine, Y_coarse),
+    "3. shared shapes": path_error(X_shared, Y_coarse),
+    "mt.pooled_duase": race.error(fit, stepped_model),
 }
-pd.DataFrame({"error": steps}).assign(gain=lambda table: baseline.min() / table.error).round(1)
+table = pd.DataFrame({"error": steps})
+table.assign(gain=duase_errors.min() / table.error).round(1)
 
 # %% [markdown]
 # The result is an ordinary fit, with error bars. They allow for what smoothing may have removed,
@@ -209,21 +213,22 @@ mt.explore.race()
 # that is a shape to share. Here are the fitted departures from three hubs on one Tuesday.
 
 # %% alt="Hourly departures from Atlanta, Dallas-Fort Worth and Chicago. The pooled fit follows the counts from a silent night through the day's peaks."
-hourly = mt.histogram(mt.datasets.us_flights(), width="1h")
-pooled = mt.pooled_duase(hourly, d=10)
+hourly_hist = mt.histogram(mt.datasets.us_flights(), width="1h")
+pooled = mt.pooled_duase(hourly_hist, d=10)
 
 
 def by_hour(values):
-    return pd.DataFrame(values.reshape(hourly.M, -1), hourly.edges[:-1], hourly.nodes)
+    hours, airports = hourly_hist.edges[:-1], hourly_hist.nodes
+    return pd.DataFrame(values.reshape(len(hours), -1), hours, airports)
 
 
-counted = by_hour(hourly.counts.sum(axis=1))
-fitted = by_hour(pooled.X @ pooled.Y.sum(axis=(0, 1)) / hourly.M)
+counted_departures = by_hour(hourly_hist.counts.sum(axis=1))
+fitted_departures = by_hour(pooled.X @ pooled.Y.sum(axis=(0, 1)) / hourly_hist.M)
 
 
 def draw_day(ax, airport, day):
-    ax.stairs(fitted.loc[day, airport], range(25), color=BLUE, lw=2, label="pooled fit")
-    ax.plot(np.arange(24) + 0.5, counted.loc[day, airport], "k.", label="counted")
+    ax.stairs(fitted_departures.loc[day, airport], range(25), color=BLUE, lw=2, label="pooled fit")
+    ax.plot(np.arange(24) + 0.5, counted_departures.loc[day, airport], "k.", label="counted")
     ax.set(xlabel="hour, local time", xticks=range(0, 25, 6), title=airport)
 
 
@@ -240,7 +245,7 @@ plt.show()
 # earthquake struck Seattle just before 11:00, and departures stopped dead. Does the fit notice?
 
 # %% alt="Seattle's departures on 28 February. The counts drop to zero at 11:00. The pooled fit drops in the same hour, far below a usual day, but stays above the counts."
-usual = counted["SEA"].groupby(counted.index.hour).median()
+usual = counted_departures["SEA"].groupby(counted_departures.index.hour).median()
 _, ax = plt.subplots(figsize=(8, 3.4))
 ax.stairs(usual, range(25), color="0.85", fill=True, label="a median day")
 draw_day(ax, "SEA", "2001-02-28")
@@ -249,10 +254,10 @@ ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 plt.show()
 
 stop = slice("2001-02-28 11:00", "2001-02-28 18:00")
+counted = counted_departures.loc[stop, "SEA"].sum()
+fitted = fitted_departures.loc[stop, "SEA"].sum()
 print(f"From 11:00 to 19:00: {usual[11:19].sum():.0f} on a median day,", end=" ")
-print(
-    f"{counted.loc[stop, 'SEA'].sum()} counted, about {fitted.loc[stop, 'SEA'].sum().round(-1):.0f} fitted"
-)
+print(f"{counted} counted, about {fitted.round(-1):.0f} fitted")
 
 # %% [markdown]
 # The fit falls in the right hour and keeps most of the loss, but it does not reach zero. That is
@@ -263,7 +268,7 @@ print(
 # quiet ones their due.
 
 # %%
-train, test = thinning.split(hourly, rng=0)
+train, test = thinning.split(hourly_hist, rng=0)
 fits = {f"DUASE, {hours} h bins": mt.duase(train.merged(hours), d=10) for hours in (1, 6, 24)}
 fits["pooled, 1 h bins"] = mt.pooled_duase(train, d=10)
 scores = {
@@ -298,6 +303,7 @@ mt.exercises.echoes.check(...)
 # We try $\alpha = 1/2$, with echoes much quicker than a bin and with echoes that take a few bins.
 
 # %%
+M, d = 120, 2
 waves = mt.models.random_curves(N=80, rng=0)
 truth = waves.bin_averages(M)
 results = {}

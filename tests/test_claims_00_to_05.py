@@ -67,11 +67,13 @@ def test_02_eight_times_the_rate_doubles_the_best_M():
 
 def test_03_the_gain_and_the_still_group():
     seen = lesson(3)
-    before, after = (np.linalg.norm(seen[name] - seen["signal"]) for name in ("data", "fitted"))
+    before, after = (
+        np.linalg.norm(seen[name] - seen["signal_matrix"]) for name in ("data_matrix", "fitted")
+    )
     assert round(before / after) == 7
-    apart, together = (seen[name][:, :30, 1].mean(axis=1) for name in ("apart", "together"))
+    apart, together = (seen[name][:, :30, 1].mean(axis=1) for name in ("X_apart", "X_together"))
     assert np.ptp(np.abs(apart)) > 10 * np.ptp(together)  # whatever the signs
-    assert np.abs(np.diff(seen["apart"][:, 60:, 1].mean(axis=1))).max() > 5
+    assert np.abs(np.diff(seen["X_apart"][:, 60:, 1].mean(axis=1))).max() > 5
 
 
 def test_03_too_few_dimensions_cost_more_than_too_many():

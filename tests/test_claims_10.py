@@ -33,7 +33,7 @@ def test_on_the_flights_the_earthquake_and_the_storm_come_first():
     found = set(zip(top.node, top.start.dt.strftime("%d %b"), strict=True))
     assert found >= {("SEA", "28 Feb"), ("LGA", "05 Mar"), ("BOS", "06 Mar")}
     assert {day for _, day in found} == {"28 Feb", "05 Mar", "06 Mar"}
-    assert names["dimensions"].best == names["MAX_D"]
+    assert names["dimension_choice"].best == names["MAX_D"]
 
 
 def test_thirty_dates_in_28_bins():
@@ -52,9 +52,9 @@ def test_the_template_runs_on_other_files(tmp_path, kind):
     elif kind == "a zone":
         table["time"], options = when.dt.tz_localize("UTC"), "tz='Europe/London'"
     table.to_csv(path := tmp_path / "log.csv", sep=";", index=False)
-    changes = f"events = mt.read_events(path, {options}); FOLDER = path.parent / 'out'"
+    changes = f"file_events = mt.read_events(path, {options}); FOLDER = path.parent / 'out'"
     names = run_lesson(changes, path=path)
-    assert names["hist"].total == len(table)
+    assert names["your_hist"].total == len(table)
     assert len(list((tmp_path / "out").iterdir())) == 3
 
 
@@ -98,6 +98,8 @@ def test_the_picker():
 def test_the_template_runs_on_coarse_dates_with_no_pattern(dates):
     source, target = np.random.default_rng(0).choice(list("abcdef"), (2, 100 * len(dates)))
     table = pd.DataFrame({"source": source, "target": target, "time": dates.repeat(100)})
-    names = run_lesson("events = mt.read_events(table)", table=table)
-    assert names["hist"].total == len(table) and names["groups"].nunique() == names["K"]
-    assert names["fit"].d == 1 and (len(dates) > 13 or names["hist"].M == 1)
+    names = run_lesson("file_events = mt.read_events(table)", table=table)
+    assert (
+        names["your_hist"].total == len(table) and names["node_groups"].nunique() == names["GROUPS"]
+    )
+    assert names["your_fit"].d == 1 and (len(dates) > 13 or names["your_hist"].M == 1)

@@ -24,16 +24,16 @@ def lesson():
 
 def test_what_each_step_buys(lesson):
     paper, weights, fine, shared, library = lesson.steps.values()
-    assert lesson.baseline.idxmin() == 8
+    assert lesson.duase_errors.idxmin() == 8
     assert library < shared < weights < paper < fine / 2
-    assert lesson.error(lesson.fit.X, lesson.fit.Y.reshape(-1, 2)) == pytest.approx(library)
-    np.testing.assert_allclose(lesson.Y.T @ lesson.H, np.eye(2), atol=1e-9)
+    assert lesson.path_error(lesson.fit.X, lesson.fit.Y.reshape(-1, 2)) == pytest.approx(library)
+    np.testing.assert_allclose(lesson.Y_coarse.T @ lesson.to_positions, np.eye(2), atol=1e-9)
 
 
 def test_three_shapes_stand_out_and_hold_the_jumps(lesson):
-    assert lesson.kept.shape == (120, 3)
+    assert lesson.shared_shapes.shape == (120, 3)
     assert lesson.values[3] == pytest.approx(lesson.edge, rel=0.1)
-    steps = np.linalg.norm(np.diff(lesson.kept, axis=0), axis=1)
+    steps = np.linalg.norm(np.diff(lesson.shared_shapes, axis=0), axis=1)
     assert sorted(steps.argsort()[-3:]) == [29, 59, 89]
 
 
@@ -46,17 +46,19 @@ def test_the_lead_is_widest_for_blocks_and_least_when_nothing_moves():
 
 
 def test_the_hubs_rhythm_is_kept(lesson):
-    assert lesson.hourly.counts.nnz < 0.1 * np.prod(lesson.hourly.counts.shape)
+    assert lesson.hourly_hist.counts.nnz < 0.1 * np.prod(lesson.hourly_hist.counts.shape)
     for hub in "ATL", "DFW", "ORD":
         fitted, counted = (
-            t.loc["2001-03-13", hub].to_numpy() for t in (lesson.fitted, lesson.counted)
+            t.loc["2001-03-13", hub].to_numpy()
+            for t in (lesson.fitted_departures, lesson.counted_departures)
         )
         assert fitted[1:5].max() < 5 and np.corrcoef(fitted[7:22], counted[7:22])[0, 1] > 0.8
 
 
 def test_seattle_falls_in_the_right_hour_but_not_to_zero(lesson):
     fitted, counted = (
-        t.loc["2001-02-28", "SEA"].to_numpy() for t in (lesson.fitted, lesson.counted)
+        t.loc["2001-02-28", "SEA"].to_numpy()
+        for t in (lesson.fitted_departures, lesson.counted_departures)
     )
     usual = lesson.usual[11:19].sum()
     assert counted[10] > 10 and counted[11] == counted[12] == 0
