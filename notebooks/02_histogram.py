@@ -94,7 +94,7 @@ mt.exercises.twice_the_bins.check(...)
 # %%
 ones = np.ones((200, 1))
 copies = mt.Model(lambda t: sine_intensity(t)[:, None, None] * ones, [ones])
-print(" M   average λ̄    mean   variance ÷ λ̄")
+print(" M  bin average   mean   variance ÷ bin average")
 for M in 2, 8, 32:
     first_bin = copies.sample_histogram(M, rng=0).unfolded()[:200]
     average = copies.bin_averages(M)[0, 0, 0]

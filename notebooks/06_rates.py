@@ -220,7 +220,7 @@ for N in 100, 800, 6400:
 # %% [markdown]
 # Eight times the nodes doubles the best $M$, and only halves the error. Following a moving target is slower
 # than the $1/\sqrt N$ of a fixed one. With real data we cannot compute the bias, so `mt.choose_M` uses
-# held-out events instead (lesson 9).
+# held-out pairs of nodes instead (lesson 9).
 #
 # ## A jump inside a bin defeats the worst case
 #

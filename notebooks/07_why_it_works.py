@@ -114,7 +114,8 @@ plt.show()
 # %%
 foreseen = [mt.theory.noise_size(block_model(row.N, row.L), row.M) for row in by_M.itertuples()]
 print(
-    "‖E‖ ÷ foreseen, for each M:", (by_M.noise / foreseen).groupby(by_M.M).mean().round(1).tolist()
+    "noise ÷ foreseen, for each M:",
+    (by_M.noise / foreseen).groupby(by_M.M).mean().round(1).tolist(),
 )
 
 # %% [markdown]
@@ -125,8 +126,8 @@ print(
 # cliff in the scree plot. Weyl's inequality is not about chance: it must hold in every draw.
 
 # %%
-print("σ_d moved by at most ‖E‖: ", ((by_N.kept - by_N.signal).abs() <= by_N.noise).all())
-print("σ_(d+1) is at most ‖E‖:   ", (by_N.dropped <= by_N.noise).all())
+print("value d moved by at most the noise:", ((by_N.kept - by_N.signal).abs() <= by_N.noise).all())
+print("value d + 1 is at most the noise:  ", (by_N.dropped <= by_N.noise).all())
 
 # %% [markdown]
 # ## 5. A gap holds the span in place
@@ -254,7 +255,7 @@ for M in 5, 10, 40:
 # $X_0(t) = 2 + \sin(\sqrt N\,t)$. Use $M = N^{0.4}$ bins, which Assumption 1 allows.
 
 # %%
-print("     N   M    K₁    K₂   (K₁ + K₂) / M   bias")
+print("     N   M    K1    K2   (K1 + K2) / M   bias")
 for N in 100, 1000, 10000:
     model, M = mt.theory.counterexample(N), round(N**0.4)
     report, bias = mt.theory.assumptions(model, M), mt.studies.bias(model, M)["bias_max"]

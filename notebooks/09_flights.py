@@ -36,36 +36,40 @@ airports = mt.datasets.us_airports()
 daily_hist = mt.histogram(flights, width="1D")
 
 # %% [markdown]
-# ## Held-out events take the place of the truth
+# ## Held-out pairs take the place of the truth
 #
-# Toss a biased coin for each event, and set aside those that come up heads. This is **thinning**, as in lesson 1.
-# It splits a Poisson process into two *independent* Poisson processes, whose intensities have the
-# same shape. So we can fit to one part and measure the squared error on the other. A real pattern
-# is in both parts and lowers that error. Noise is in only one, and raises it.
+# Hide some pairs of airports, with every flight between them. Fit the rest, and measure the squared
+# error on what was hidden. A real pattern carries over to the hidden pairs, and lowers that error.
+# Noise does not, and raises it.
 #
 # The paper picks $d$ by eye, from the scree plot. Here are both ways.
 
-# %% alt="Left: the held-out error falls all the way to d = 30. Right: the singular values drop twice and then slide down with no gap."
+# %% alt="Left: the held-out error falls, unevenly, until d is past 24. Right: the singular values drop twice and then slide down with no gap."
 mt.choose_d(daily_hist, max_d=30, rng=0, progress=False).plot()
 plt.show()
 
 # %% [markdown]
-# They disagree, and neither is wrong. Two dimensions stand clear of the rest, yet the thirtieth
-# still helps to predict. There is no floor of noise in sight: each hub has its own list of routes,
+# They disagree, and neither is wrong. Two dimensions stand clear of the rest, yet more than
+# twenty help to predict. There is no floor of noise in sight: each hub has its own list of routes,
 # and that takes many dimensions to describe. These data have no small true $d$, so $d$ is a choice
 # of how much detail to keep. We take the paper's $d = 10$, and ask the same question of $M$.
 
-# %% alt="The held-out error is nearly level from 1 to 56 bins, dips at 112, and climbs steeply beyond 224."
+# %% alt="The held-out error falls slowly from 1 to 56 bins, is lowest at 224, and climbs again for hourly bins."
 bins = mt.choose_M(flights, d=10, target="intensities", rng=0, progress=False)
 bins.plot()
 plt.show()
 
 # %% [markdown]
-# One bin predicts almost as well as 28, since one day is much like the next. The gain comes at
-# $M = 112$, four bins a day, which tell night from morning. Finer bins score worse. If we
-# wanted to predict, we would take 112. But our questions are about days, so we keep 28, like the
-# paper. A held-out score informs a choice; it does not know what you want to ask. (Without
-# `target=`, `choose_M` aims at accurate positions, and so gives the weak dimensions more say.)
+# Going from one bin to 28 gains little, since one day is much like the next. Most of the gain comes
+# with $M = 112$, four bins a day, which tell night from morning. Bins of three hours do best, and
+# hourly ones are worse again. If we wanted to predict, we would take three hours. But our questions
+# are about days, so we keep 28 bins, like the paper. A held-out score informs a choice; it does not
+# know what you want to ask. (Without `target=`, `choose_M` aims at accurate positions, and so gives
+# the weak dimensions more say.)
+#
+# Why hide whole pairs? It would be simpler to toss a biased coin for each event, and hide those that
+# come up heads. That is **thinning**, as in lesson 1, and it splits a Poisson process into two
+# *independent* Poisson processes. But what if the counts are not Poisson?
 
 # %%
 mt.exercises.thinned_covariance
@@ -79,8 +83,8 @@ def thinned_covariance(mean, variance, p):
 mt.exercises.thinned_covariance.check(thinned_covariance)
 
 # %% [markdown]
-# So the independence is a gift of the Poisson distribution. If the counts turn out not to be Poisson,
-# as these will, the two curves above are a guide and no more.
+# So the independence is a gift of the Poisson distribution, and these counts will turn out not to be
+# Poisson. Hiding whole pairs keeps each route's bursts, or its timetable, on one side of the split.
 #
 # ## Ten dimensions draw a blurred route map
 #
@@ -260,8 +264,8 @@ plt.show()
 #
 # ## What to remember
 #
-# - Thinning gives independent held-out events, if the events are Poisson. Real data may have no
-#   true $d$, and the best $M$ for predicting need not suit your question.
+# - Hold out whole pairs, since thinning gives independent parts only if the events are Poisson. Real
+#   data may have no true $d$, and the best $M$ for predicting need not suit your question.
 # - The length of a position is a node's size, and its direction is its pattern. With hubs, cluster
 #   the directions.
 # - Judge what is unusual against a node's own size and noise.

@@ -58,7 +58,7 @@ GROUPS = 5  # how many groups of nodes to look for
 FOLDER = None  # where to save the tables, such as "results"
 
 # %% [markdown]
-# Or leave that cell alone. Run the next one, upload a file of up to 10 MB, and pick its columns. Then
+# Or leave that cell alone. Run the next one, upload a file, and pick its columns. Then
 # choose **Run ▸ Run All Cells**. The upload takes the place of `file_events` until you restart the kernel.
 # On Binder the file goes to a public server, so keep private data on your own computer.
 
@@ -87,28 +87,19 @@ plt.show()
 # %% [markdown]
 # ## Choose the bins
 #
-# Narrow bins follow change, but each holds fewer events. `choose_M` hides a random fifth of the
-# events, fits the rest with each number of bins $M$, and sees which fit best predicts the hidden ones.
+# Narrow bins follow change, but each holds fewer events. `choose_M` hides some pairs of nodes,
+# fits the rest with each number of bins $M$, and sees which fit best predicts the hidden events.
 # It needs a dimension before we have chosen one, so we give it a small one.
 
 # %% alt="Held-out error against the number of bins, with the best number marked."
-your_window, first, last = your_events.window, your_events.time.min(), your_events.time.max()
-if your_window is None and isinstance(first, pd.Timestamp) and (last - first).days >= 7:
-    your_window = first.normalize(), last.normalize() + pd.DateOffset(days=1)  # whole days
-
-bin_choice = mt.choose_M(
-    your_events, d=min(3, len(your_events.nodes)), window=your_window, rng=0, progress=False
-)
+bin_choice = mt.choose_M(your_events, d=min(3, len(your_events.nodes)), rng=0, progress=False)
 bin_choice.plot()
 plt.show()
 
 # %%
 fewest = min(4, bin_choice.curve.index.max())
 M = bin_choice.curve.loc[fewest:].idxmin()
-if WIDTH:
-    your_hist = mt.histogram(your_events, width=WIDTH)
-else:
-    your_hist = mt.histogram(your_events, M, window=your_window)
+your_hist = mt.histogram(your_events, width=WIDTH) if WIDTH else bin_choice.histogram(M)
 print(bin_choice, your_hist, sep="\n\n")
 
 # %% [markdown]
@@ -202,23 +193,21 @@ surprises = mt.unusual(your_fit, top=100)
 surprises.drop(columns=["end", "fitted"]).head(8).round({"expected": 1, "score": 1})
 
 # %% [markdown]
-# On the flights, the top of the list is the snowstorm of 5 and 6 March, at Boston and LaGuardia, and
-# the earthquake of 28 February, at Seattle.
+# On the flights, the top of the list has Boston in the snowstorm of 5 and 6 March, and some nights on
+# which a hub was unusually busy. With `WIDTH = "1D"` it has the storm, and the earthquake of
+# 28 February at Seattle.
 #
 # ## Take the tables away
 #
-# The tables carry your own names and times. Set `FOLDER` in the cell at the top to save them.
+# The tables carry your own names and times. Set `FOLDER` in the cell at the top to save them as the
+# sheets of one workbook. For very long tables, change `.xlsx` to `.parquet` or `.csv`.
 
 # %%
-tables = {
-    "positions.csv": your_fit.to_frame(),
-    "groups.xlsx": node_groups,
-    "unusual.xlsx": surprises,
-}
+tables = {"positions": your_fit.to_frame(), "groups": node_groups, "unusual": surprises}
+if FOLDER:
+    Path(FOLDER).mkdir(parents=True, exist_ok=True)
+    mt.write_table(tables, Path(FOLDER) / "results.xlsx")
 for name, table in tables.items():
-    if FOLDER:
-        Path(FOLDER).mkdir(parents=True, exist_ok=True)
-        mt.write_table(table, Path(FOLDER) / name)
     print(f"{name}: {len(table):,} rows, {'saved' if FOLDER else 'not saved'}")
 
 # %% [markdown]
@@ -261,7 +250,7 @@ mt.exercises.rate_per_hour.check(rate_per_hour)
 # ## What to remember
 #
 # - Read the summary of the events first. A wrong window or a misspelt name spoils all that follows.
-# - Held-out events can choose $M$ and $d$, but your question may call for other bins.
+# - Held-out pairs can choose $M$ and $d$, but your question may call for other bins.
 # - Check the model, and say in your write-up where it failed.
 # - For a log larger than memory, see the manual's page on [large data](../docs/large_data.md).
 #

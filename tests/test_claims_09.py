@@ -26,16 +26,16 @@ def departures(flights):
     return flights.to_frame().source.value_counts()
 
 
-def test_two_dimensions_stand_clear_and_the_thirtieth_still_helps(fit):
+def test_two_dimensions_stand_clear_and_more_than_twenty_help(fit):
     choice = mt.choose_d(fit.histogram, max_d=30, rng=0)
-    assert (choice.best, choice.elbow) == (30, 2)
+    assert choice.best > 20 and choice.elbow == 2
     assert "stopped at max_d = 30" in repr(choice)
 
 
-def test_four_bins_a_day_predict_best_and_one_is_nearly_as_good_as_28(flights):
+def test_most_of_the_gain_comes_with_four_bins_a_day_and_three_hours_do_best(flights):
     choice = mt.choose_M(flights, 10, target="intensities", rng=0)
-    assert choice.best == 112
-    assert abs(choice.curve[1] - choice.curve[28]) < 0.1 * choice.curve[28]
+    gain = (choice.curve[1] - choice.curve) / (choice.curve[1] - choice.curve.min())
+    assert choice.best == 224 and gain[28] < 0.2 and gain[112] > 0.8 and gain[672] < 1
     assert all(28 % M == 0 or M % 28 == 0 or M < 4 for M in choice.curve.index)
 
 

@@ -27,13 +27,20 @@ def run_lesson(changes="", pictures=True, **names):
     return names
 
 
-def test_on_the_flights_the_earthquake_and_the_storm_come_first():
+def test_on_the_flights_the_storm_and_busy_nights_come_first():
     names = run_lesson(pictures=False)
     top = names["surprises"].head(8)
+    assert set(top.query("node == 'BOS'").start.dt.strftime("%d %b")) == {"05 Mar", "06 Mar"}
+    busy = top.query("observed > expected").start.dt.hour
+    assert len(busy) > 1 and busy.between(4, 20).sum() == 0
+    assert names["dimension_choice"].best == names["MAX_D"]
+
+
+def test_in_daily_bins_the_earthquake_and_the_storm_come_first():
+    daily = mt.histogram(mt.datasets.us_flights(), width="1D")
+    top = mt.unusual(mt.duase(daily, 10), top=8)
     found = set(zip(top.node, top.start.dt.strftime("%d %b"), strict=True))
     assert found >= {("SEA", "28 Feb"), ("LGA", "05 Mar"), ("BOS", "06 Mar")}
-    assert {day for _, day in found} == {"28 Feb", "05 Mar", "06 Mar"}
-    assert names["dimension_choice"].best == names["MAX_D"]
 
 
 def test_thirty_dates_in_28_bins():
@@ -55,7 +62,7 @@ def test_the_template_runs_on_other_files(tmp_path, kind):
     changes = f"file_events = mt.read_events(path, {options}); FOLDER = path.parent / 'out'"
     names = run_lesson(changes, path=path)
     assert names["your_hist"].total == len(table)
-    assert len(list((tmp_path / "out").iterdir())) == 3
+    assert len(pd.read_excel(tmp_path / "out" / "results.xlsx", sheet_name=None)) == 3
 
 
 def upload(picker, name, text):
