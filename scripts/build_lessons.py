@@ -6,6 +6,7 @@ python scripts/build_lessons.py 03 04    some of them
 
 import base64
 import io
+import os
 import sys
 from itertools import pairwise
 from pathlib import Path
@@ -59,6 +60,7 @@ def with_palette(png: str) -> str:
 
 
 if __name__ == "__main__":
+    os.environ["TQDM_DISABLE"] = "1"  # on a busy machine, a progress bar would be saved as output
     for prefix in sys.argv[1:] or [""]:
         for lesson in sorted(LESSONS.glob(f"{prefix}*.py")):
             build(lesson)
