@@ -31,6 +31,8 @@ class Histogram:
         The number of events that fell outside the window.
     idle_days : (int, int)
         The days before the first event and after the last, where `width` grew the window.
+    observed : two times, or None
+        The stretch that the events cover, where `width` grew the window.
     """
 
     counts: Counts
@@ -39,6 +41,7 @@ class Histogram:
     layers: pd.Index
     outside: int = 0
     idle_days: tuple[int, int] = (0, 0)
+    observed: Edges | None = None
 
     @classmethod
     def from_counts(cls, counts: Any, *, nodes: Any = None, layers: Any = None) -> "Histogram":
@@ -194,8 +197,9 @@ def histogram(
     timeline = Timeline.of(events.time, events.weight, events.window if window is None else window)
     edges = timeline.bins_of_width(width) if M is None else timeline.equal_bins(M)
     counts = count(events, edges, closed_end=timeline.own_span and width is None)
-    idle_days = timeline.idle_days(edges) if timeline.own_span and M is None else (0, 0)
-    hist = Histogram(counts, edges, events.nodes, events.layers, idle_days=idle_days)
+    hist = Histogram(counts, edges, events.nodes, events.layers)
+    if timeline.own_span and M is None:
+        hist = replace(hist, idle_days=timeline.idle_days(edges), observed=timeline.observed)
     return with_outside(hist, len(events))
 
 

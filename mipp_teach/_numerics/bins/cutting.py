@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from numbers import Real
 from typing import Any
@@ -51,6 +52,18 @@ class Timeline:
     @property
     def events(self) -> int:
         return len(self.times) if self.weight is None else int(self.weight.sum())
+
+    @cached_property
+    def usual_gap(self) -> Any:
+        """The mean gap between distinct times, judged from a sample."""
+        distinct = len(pd.unique(self.times[:: len(self.times) // DISTINCT_SAMPLED + 1]))
+        return (self.span[1] - self.span[0]) / max(distinct - 1, 1)
+
+    @property
+    def observed(self) -> Edges:
+        """The span and a gap more at each end, since a stamp such as a date stands for a period."""
+        ends = [self.span[0] - self.usual_gap, self.span[1] + self.usual_gap]
+        return pd.DatetimeIndex(ends) if isinstance(self.span, pd.DatetimeIndex) else np.array(ends)
 
     def equal_bins(self, M: int) -> Edges:
         """The edges of M bins that are equal, or as nearly so as the time stamps allow."""
@@ -102,8 +115,7 @@ class Timeline:
             return 0, 0
         first, last = self.span.tz_localize(None)
         start, second, end = edges[[0, 1, -1]].tz_localize(None)
-        distinct = self.times[:: len(self.times) // DISTINCT_SAMPLED + 1].nunique()
-        if (last - first) / max(distinct - 1, 1) > NEARLY_A_BIN * (second - start):
+        if self.usual_gap > NEARLY_A_BIN * (second - start):
             return 0, 0  # one stamp stands for a whole bin, as with monthly data
         return max((first - start).days, 0), max((end - last.normalize()).days - 1, 0)
 
