@@ -14,6 +14,10 @@ from .analysis.diagnostics import Report as Report
 from .analysis.diagnostics import check as check
 from .analysis.findings import unusual as unusual
 from .analysis.flows import group_rates as group_rates
+from .analysis.forecasting.backtest import Backtest as Backtest
+from .analysis.forecasting.backtest import backtest as backtest
+from .analysis.forecasting.forecast import Forecast as Forecast
+from .analysis.forecasting.forecast import forecast as forecast
 from .analysis.layers import compare_layers as compare_layers
 from .analysis.layers import layer_similarity as layer_similarity
 from .analysis.regimes import mirror as mirror

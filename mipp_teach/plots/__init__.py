@@ -5,6 +5,7 @@ from .choices import *
 from .data import *
 from .embeddings import *
 from .findings import *
+from .forecasts import *
 from .groups import *
 from .layers import *
 from .maps import *

@@ -1,0 +1,124 @@
+"""How many events each node will have: the network's total, times the node's share of it."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax, xlogy
+
+from ._blend import Trial, best_weights, spread_sample
+from ._intervals import Spread
+from ._schedule import Schedule, trial_bins
+
+TRIALS_FOR_TOTAL = 40  # enough to meet most phases of a week. Each costs little
+TRIALS_FOR_SHARES = 12
+PSEUDO_COUNT = 0.5  # events, so that a phase or a stretch with none does not forecast none
+LONGEST_LEAD = 0.25  # of the past. Forecasts from further back would have too little to go on
+
+
+class Volumes:
+    """Forecasts of `counts`, (M, N): what each node sent, or what each received.
+
+    `others` are the counts of the other kind, since those who are written to often write back.
+    Only nodes that are `active` get any events.
+    """
+
+    def __init__(
+        self, counts: np.ndarray, others: np.ndarray, active: np.ndarray, schedule: Schedule
+    ) -> None:
+        self.counts, self.active, self.schedule = counts, active, schedule
+        self._own, self._others = sparse.csr_array(counts).T, sparse.csr_array(others * active).T
+        self._tuned: dict[int, _Tuned] = {}
+
+    def expected(self, step: int) -> np.ndarray:
+        """Each node's count in a bin ahead, (N,)."""
+        return self._for_step(step).expected(np.array([self.schedule.M]), step)[0]
+
+    def spread(self, step: int) -> Spread:
+        """How far past forecasts that looked as far ahead were out."""
+        return self._for_step(step).spread
+
+    def _for_step(self, step: int) -> "_Tuned":
+        """Steps share their tuning: 0, 1, 2 and 3, 4 to 7, and so on."""
+        lead = min(step, int(LONGEST_LEAD * self.schedule.M))
+        lead = 2 ** lead.bit_length() // 2
+        if lead not in self._tuned:
+            self._tuned[lead] = _Tuned(self, lead)
+        return self._tuned[lead]
+
+    def terms(self, origin: int, target: int) -> np.ndarray:
+        """The terms whose sum gives the nodes' shares in bin `target`, (N, terms)."""
+        decay = self.schedule.decay(origin, self.schedule.half_lives)
+        own = self._own @ np.hstack([decay, self.schedule.in_phase(origin, target)])
+        return np.column_stack([own, self._others @ decay[:, :2], self.active])
+
+
+class _Tuned:
+    """The forecast that would have done best when it had to skip `lead` bins."""
+
+    def __init__(self, volumes: Volumes, lead: int) -> None:
+        self.volumes, self.lead, self.schedule = volumes, lead, volumes.schedule
+        self.total = volumes.counts.sum(axis=1).astype(float)
+        with_past = np.arange(self.schedule.M) > lead + np.argmax(self.total > 0)
+        self.targets = trial_bins(np.flatnonzero(with_past & self.schedule.whole), TRIALS_FOR_TOTAL)
+        self.total_weights = self._weigh_totals()
+        busy = trial_bins(np.flatnonzero(with_past & (self.total > 0)), TRIALS_FOR_SHARES)
+        used = np.ones(volumes.terms(0, 0).shape[1], bool)
+        self.share_weights = best_weights([self._trial(target) for target in busy], used)
+
+    def expected(self, origins: np.ndarray, step: int) -> np.ndarray:
+        """The forecasts from some origins, (origins, N)."""
+        totals = _totals(self.total, self.schedule, origins, step) @ self.total_weights
+        sums = np.array([self.volumes.terms(o, o + step) @ self.share_weights for o in origins])
+        return sums * (totals / sums.sum(axis=1))[:, None]
+
+    @cached_property
+    def spread(self) -> Spread:
+        if not len(self.targets):
+            return Spread.poisson()
+        active = self.volumes.active
+        expected = self.expected(self.targets - self.lead, self.lead)
+        return Spread.of(self.volumes.counts[self.targets][:, active], expected[:, active])
+
+    def _trial(self, target: int) -> Trial:
+        counts, terms = self.volumes.counts[target], self.volumes.terms(target - self.lead, target)
+        nodes = np.flatnonzero(counts)
+        nodes = nodes[spread_sample(len(nodes))]
+        return Trial(counts[nodes], terms[nodes], np.tile(terms.sum(axis=0), (len(nodes), 1)))
+
+    def _weigh_totals(self) -> np.ndarray:
+        """Weigh each candidate by its quasi-likelihood: Poisson's, divided by the dispersion."""
+        expected = _totals(self.total, self.schedule, self.targets - self.lead, self.lead)
+        seen = self.total[self.targets, None]
+        deviance = 2 * np.sum(xlogy(seen, seen / expected) - seen + expected, axis=0)
+        dispersion = max(deviance.min() / max(len(seen), 1), 1)
+        return softmax(-deviance / (2 * dispersion))
+
+
+def _totals(total: np.ndarray, schedule: Schedule, origins: np.ndarray, step: int) -> np.ndarray:
+    """Candidate forecasts of the network's total, (origins, candidates).
+
+    Each is a rhythm's profile, or a flat one, times a level smoothed with one half-life. A bin that
+    is not whole is left out, since we cannot know how much of its traffic it would have held.
+    """
+    M, lengths, targets = schedule.M, np.diff(schedule.elapsed), origins + step
+    known = np.arange(M)[:, None] < origins
+    usable = known & schedule.whole[:, None]
+    usable = np.where(total @ usable > 0, usable, known)  # unless there is nothing else
+    counts, exposure = total[:, None] * usable, lengths[:M, None] * usable
+    mean = counts.sum(axis=0) / exposure.sum(axis=0)
+
+    profiles = [np.broadcast_to(mean, (len(lengths), len(origins)))]
+    for phases in schedule.rhythms.values():
+        past = phases[:M].T
+        rates = (past @ counts + PSEUDO_COUNT) / (past @ exposure + PSEUDO_COUNT / mean)
+        profiles.append(phases @ rates)
+    usual = np.stack([profile[:M] * exposure for profile in profiles], axis=-1)
+    ahead = np.stack([profile[targets, range(len(origins))] for profile in profiles], axis=-1)
+
+    candidates = np.empty((len(origins), len(schedule.fine_half_lives), len(profiles)))
+    for k, origin in enumerate(origins):
+        decay = schedule.decay(origin, schedule.fine_half_lives).T
+        level = (decay @ counts[:, [k]] + PSEUDO_COUNT) / (decay @ usual[:, k] + PSEUDO_COUNT)
+        candidates[k] = level * ahead[k] * lengths[targets[k]]
+    return candidates.reshape(len(origins), np.prod(candidates.shape[1:]))
