@@ -18,7 +18,10 @@ def flights(folder: Path) -> mt.Events:
 
 
 def enron(folder: Path) -> mt.Events:
-    return mt.datasets.enron_emails()
+    """Without repeated rows, mail to oneself, the copy of cc, and the thin years at each end."""
+    table = mt.datasets.enron_emails().to_frame().drop_duplicates()
+    table = table.query("source != target and layer != 'bcc'")
+    return mt.read_events(table).between("2000-01-03", "2002-04-01")
 
 
 def brazil(folder: Path) -> mt.Events:
