@@ -16,6 +16,12 @@ def edge_totals(counts: Counts, N: int) -> sparse.csr_array:
     return totals
 
 
+def pair_totals(totals: sparse.csr_array) -> sparse.csr_array:
+    """The totals added over the layers, (N, N)."""
+    N, cells = totals.shape[0], totals.tocoo()
+    return sparse.csr_array((cells.data, (cells.row, cells.col % N)), (N, N))
+
+
 def with_values(totals: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
     """The same filled cells, holding other values."""
     parts: Any = values, totals.indices, totals.indptr

@@ -10,7 +10,7 @@ from .._numerics import blocks
 from .._numerics.refusals import Refusal
 from ..histograms import Histogram
 from . import _weighted as weighted
-from ._trajectories import MovementError
+from ._trajectories import TrajectoryError
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +20,7 @@ class PooledErrorBars:
     Attributes
     ----------
     hist : Histogram
-    cov_mean : array (N, d, d)
-        The Poisson covariance of each node's mean position.
-    movement : MovementError
+    error : TrajectoryError
     X, row_weight, inverse : arrays (M N, d), (M N,) and (d, d)
         An event in row r adds `row_weight[r] * X[r] @ inverse` to its target's Y: its influence.
     in_a_bin, in_the_long_run : float, and a function that gives one
@@ -32,8 +30,7 @@ class PooledErrorBars:
     """
 
     hist: Histogram
-    cov_mean: np.ndarray
-    movement: MovementError
+    error: TrajectoryError
     X: np.ndarray
     row_weight: np.ndarray
     inverse: np.ndarray
@@ -51,7 +48,7 @@ class PooledErrorBars:
 
     def cov_X(self, nodes: np.ndarray) -> np.ndarray:
         """The covariance of the mean, plus that of the movement about it."""
-        return self.dispersion * (self.cov_mean[nodes] + self.movement.covariance(nodes))
+        return self.dispersion * self.error.covariance(nodes)
 
     def cov_Y(self) -> np.ndarray:
         """Y is a sum over events of their influence g, so its covariance is the sum of g gᵀ."""

@@ -1,6 +1,7 @@
 """From counts in fine bins to denoised trajectories, for both the pooled and the robust fit."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -9,70 +10,76 @@ from .._numerics.progress import progress
 from .._numerics.storage import Counts
 from .._numerics.svd import product_svd, signs_of_largest
 from .._numerics.threads import Map, borrowed_threads
+from . import _weighted as weighted
 from ._denoising.sharing import denoise
 from ._denoising.smoothing import Series
 
 
 @dataclass(frozen=True, eq=False)
-class MovementError:
-    """How well each node's movement about its mean position is known.
+class TrajectoryError:
+    """How well the denoised trajectories would be known, if the counts were Poisson.
 
     Attributes
     ----------
+    of_mean : array (N, d, d)
+        The covariance of each node's mean position.
     variance : array (M, c, N)
-        The posterior variance of each node's c denoised curves.
+        The posterior variance of the c curves that make up its movement about that mean.
     root : array (N, c, d)
-        What a unit of each curve would add to X, if the counts were Poisson.
+        What a unit of each curve adds to X.
     """
 
+    of_mean: np.ndarray
     variance: np.ndarray
     root: np.ndarray
 
-    def in_frame(self, to_X: np.ndarray) -> "MovementError":
-        return replace(self, root=self.root @ to_X)
+    def in_frame(self, to_X: np.ndarray) -> "TrajectoryError":
+        return replace(self, of_mean=to_X.T @ self.of_mean @ to_X, root=self.root @ to_X)
 
     def covariance(self, nodes: np.ndarray) -> np.ndarray:
-        """For Poisson counts: (M, nodes, d, d)."""
+        """Shape (M, nodes, d, d)."""
         root, variance = self.root[nodes], np.maximum(self.variance[..., nodes], 0)
         N, curves, d = root.shape
         pieces = (root[..., None] * root[..., None, :]).reshape(N, curves, d * d)
-        return (variance.transpose(2, 0, 1) @ pieces).transpose(1, 0, 2).reshape(-1, N, d, d)
+        of_movement = (variance.transpose(2, 0, 1) @ pieces).transpose(1, 0, 2)
+        return of_movement.reshape(-1, N, d, d) + self.of_mean[nodes]
 
 
 def denoised(
     counts: Counts,
+    totals: Counts,
     shares: np.ndarray,
     H: np.ndarray,
-    mean: np.ndarray,
-    cov_mean: np.ndarray,
     dispersion: float,
-    moving: int,
-) -> tuple[np.ndarray, MovementError]:
+    moving: int | None = None,
+) -> tuple[np.ndarray, TrajectoryError]:
     """The trajectories counts @ H / shares, (M, N, d), with what is only noise taken out.
 
     Parameters
     ----------
-    counts : (M N, L N)
+    counts, totals : (M N, L N) and (N, L N)
+        In each bin, and over them all.
     shares : (M,)
         Each bin's share of the events, for a node that does not move.
     H : (L N, d)
         What one event adds to its source's position.
-    mean, cov_mean : (N, d) and (N, d, d)
-        Each node's position over the whole window, and its Poisson covariance.
     dispersion : float
         The variance of a bin's counts over their Poisson variance.
-    moving : int
-        How many of the dimensions may move. The rest keep their mean.
+    moving : int, optional
+        How many of the dimensions may move, if not all. The rest keep their mean.
     """
+    mean = blocks.times(totals, H)
+    cov_mean = weighted.poisson_covariance(partial(blocks.times, totals), H, totals.sum())
     root = _own_axes(mean[:, :moving], dispersion * cov_mean[:, :moving, :moving])
     with borrowed_threads() as threaded_map:
         series = _project(
             counts, shares, H[:, :moving], mean[:, :moving], root, dispersion, threaded_map
         )
         movement, variance = denoise(series, threaded_map)
-    root = root @ np.eye(moving, H.shape[1])
+    root = root @ np.eye(root.shape[1], H.shape[1])
     X = np.einsum("mai,iab->mib", movement, root.astype(movement.dtype), optimize=True)
-    return np.add(X, mean, order="C"), MovementError(variance, root / np.sqrt(dispersion))
+    error = TrajectoryError(cov_mean, variance, root / np.sqrt(dispersion))
+    return np.add(X, mean, order="C"), error
 
 
 def balanced_frame(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -41,8 +41,8 @@ def poisson_covariance(
     """
     d = H.shape[1]
     total = symmetric(np.hstack([times(H[:, [k]] * H[:, k:]) for k in range(d)]), d)
-    one_event = total.sum(axis=0) / events
-    return total + one_event + 1e-9 * one_event.trace() * np.eye(d)  # never singular
+    one_event = total.sum(axis=0) / max(events, 1)
+    return total + one_event + 1e-9 * (one_event.trace() or 1) * np.eye(d)  # never singular
 
 
 def dispersion(hist: Histogram, Y: np.ndarray, weight: np.ndarray) -> float:

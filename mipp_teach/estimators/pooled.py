@@ -3,12 +3,15 @@
 It is backed by simulation, and not by the paper's theorems.
 """
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
 from .._numerics import blocks
+from .._numerics.edge_totals import edge_totals
 from .._numerics.progress import progress_bar
+from .._numerics.storage import Counts
 from .._numerics.svd import Scaled, truncated_svd
 from ..embedding import Embedding, check_dimension
 from ..histograms import Histogram
@@ -79,17 +82,15 @@ def _refine(
     hist: Histogram, coarse: Histogram, whole: Histogram, Y: np.ndarray, clear: int
 ) -> Embedding:
     """Steps 2 to 4, from a first Y. `coarse` and `whole` hold `hist` in a few bins and in one."""
-    d, received = Y.shape[1], whole.received.ravel()
-    weight = weighted.weights(received)
+    d, weight = Y.shape[1], weighted.weights(whole.received.ravel())
     H = Y * weight[:, None]  # a row's least-squares position is its intensities times H
-    mean = blocks.times(whole.counts, H)
-    cov_mean = weighted.poisson_covariance(partial(blocks.times, whole.counts), H, received.sum())
     # Events that come in clusters vary more than Poisson ones, and more so in longer bins.
     in_a_bin = weighted.dispersion(hist, Y, weight)
     in_the_long_run = partial(weighted.long_run_dispersion, coarse, Y, weight)
 
     # A dimension that is lost in the noise would only move with the noise, so it stays put.
-    X, movement = denoised(hist.counts, hist.shares, H, mean, cov_mean, in_a_bin, max(clear, 1))
+    trajectories = partial(denoised, H=H, dispersion=in_a_bin, moving=max(clear, 1))
+    X, error = trajectories(hist.counts, whole.counts, hist.shares)
     X = X.reshape(-1, d)
     row_weight = weighted.weights(X @ Y.sum(axis=0))
     Y, inverse = _regress(hist, X, row_weight)
@@ -98,8 +99,7 @@ def _refine(
     X, Y = X @ to_X, Y @ to_Y
     bars = PooledErrorBars(
         hist,
-        cov_mean=to_X.T @ cov_mean @ to_X,
-        movement=movement.in_frame(to_X),
+        error=error.in_frame(to_X),
         X=X,
         row_weight=row_weight,
         inverse=to_Y.T @ inverse @ to_Y,
@@ -108,7 +108,16 @@ def _refine(
         clear=clear,
     )
     X, Y = X.reshape(hist.M, hist.N, d), Y.reshape(hist.L, hist.N, d)
-    return Embedding(X, Y, values, hist, "Pooled DUASE", bars, np.eye(d), pooled_duase)
+    place = partial(_place, trajectories, to_X)
+    return Embedding(X, Y, values, hist, "Pooled DUASE", bars, np.eye(d), pooled_duase, place=place)
+
+
+def _place(
+    trajectories: Callable, to_X: np.ndarray, counts: Counts, durations: np.ndarray
+) -> np.ndarray:
+    """Steps 2 and 3 for other rows, in bins that last these shares of the fit's window."""
+    totals = edge_totals(counts, counts.shape[0] // len(durations))
+    return trajectories(counts, totals, durations / durations.sum())[0] @ to_X / durations.sum()
 
 
 def _regress(hist: Histogram, X: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -4,23 +4,27 @@ It is backed by simulation and by real logs, and not by the paper's theorems.
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
+from scipy import sparse
 
-from .._numerics.edge_totals import edge_totals, scale_edges, with_values
+from .._numerics.edge_totals import edge_totals, products, scale_edges, with_values
 from .._numerics.progress import progress_bar
+from .._numerics.storage import Counts
 from ..embedding import Embedding, check_dimension
 from ..histograms import Histogram
 from . import _weighted as weighted
 from ._robust.activity import rhythm
 from ._robust.affinity import Affinity
-from ._robust.axes import capped_axes
+from ._robust.axes import Axes, cap, capped_axes, stretch
 from ._robust.error_bars import RobustErrorBars
 from ._robust.timing import with_timing
-from ._trajectories import balanced_frame, denoised
+from ._trajectories import TrajectoryError, balanced_frame, denoised
 from .pooled import COARSE_BINS
 
 FEW_CAPPED = 0.01  # of the edges: with no more than this above their caps, a log has no habits
+PASSES_FROM_ABOVE = 4  # new rows start with no caps, and a very busy edge sinks a step at a time
 
 
 def robust_duase(hist: Histogram, d: int) -> Embedding:
@@ -64,16 +68,42 @@ def robust_duase(hist: Histogram, d: int) -> Embedding:
 
         fine = replace(hist, counts=scale_edges(hist.counts, kept))
         dispersion = weighted.dispersion(fine, axes.Y, axes.columns**2)
-        mean = capped @ axes.H
-        cov_mean = weighted.poisson_covariance(capped.__matmul__, axes.H, capped.sum())
-        # Time is measured in events, so that a rhythm that all nodes share is no movement.
-        shares = rhythm(fine.sent.sum(axis=1), hist.shares, dispersion)
-        X, movement = denoised(fine.counts, shares, axes.H, mean, cov_mean, dispersion, moving=d)
+        X, error, pace = _trajectories(fine.counts, totals, capped, hist.shares, axes.H, dispersion)
 
-    affinity = Affinity(hist, totals, capped, mean, axes.Y, dispersion)
-    pace = shares / hist.shares
-    X *= np.outer(pace, affinity.stretch)[..., None]
     to_X, to_Y, values = balanced_frame(X.reshape(-1, d) * hist.row_weight[:, None], axes.Y)
-    bars = RobustErrorBars(axes, affinity, X, movement, pace, to_X, to_Y)
+    affinity = Affinity(hist, totals, capped, capped @ axes.H, axes.Y, dispersion)
+    bars = RobustErrorBars(axes, affinity, X, error, pace, to_X, to_Y)
+    place = partial(_place, axes, dispersion, to_X)
     X, Y = X @ to_X, (axes.Y @ to_Y).reshape(L, N, d)
-    return Embedding(X, Y, values, hist, "Robust DUASE", bars, np.eye(d), robust_duase, affinity)
+    return Embedding(
+        X, Y, values, hist, "Robust DUASE", bars, np.eye(d), robust_duase, affinity, place
+    )
+
+
+def _trajectories(
+    counts: Counts,
+    totals: sparse.csr_array,
+    capped: sparse.csr_array,
+    shares: np.ndarray,
+    H: np.ndarray,
+    dispersion: float,
+) -> tuple[np.ndarray, TrajectoryError, np.ndarray]:
+    """Steps 3 and 4, from capped `counts`: X, its error, and the whole log's pace in each bin."""
+    # Time is measured in events, so that a rhythm that all nodes share is no movement.
+    in_events = rhythm(counts.sum(axis=1).reshape(len(shares), -1).sum(axis=1), shares, dispersion)
+    X, error = denoised(counts, capped, in_events, H, dispersion)
+    pace = in_events / shares
+    X *= np.outer(pace, stretch(totals, capped))[..., None]
+    return X, error, pace
+
+
+def _place(
+    axes: Axes, dispersion: float, to_X: np.ndarray, counts: Counts, durations: np.ndarray
+) -> np.ndarray:
+    """Steps 2 to 4 for other rows, in bins that last these shares of the fit's window."""
+    capped = totals = edge_totals(counts, counts.shape[0] // len(durations))
+    for _ in range(PASSES_FROM_ABOVE):
+        capped = cap(totals, products(totals, capped @ axes.H, axes.Y))
+    counts = scale_edges(counts, with_values(totals, capped.data / totals.data))
+    X, *_ = _trajectories(counts, totals, capped, durations / durations.sum(), axes.H, dispersion)
+    return X @ to_X / durations.sum()

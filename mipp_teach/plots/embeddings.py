@@ -122,7 +122,10 @@ def activity(fit: Embedding, nodes: Sequence[Any] | None = None, *, ax: Axes | N
     centres = fit.edges[:-1] + (fit.edges[1:] - fit.edges[:-1]) / 2
     lines = []
     for k, (i, name) in enumerate(shown):
-        values = fit.X[:, i] @ fit.Y.sum(axis=(0, 1)) * fit.durations
+        if fit.affinity:  # it also knows the nodes that no dimension reaches
+            values = fit.affinity.sent[:, i]
+        else:
+            values = fit.X[:, i] @ fit.Y.sum(axis=(0, 1)) * fit.durations
         every = 1 + len(values) // MOST_MARKERS
         look = group_style(k) | line_width(len(values))
         lines += ax.plot(centres, values, ms=4, markevery=every, label=name, **look)

@@ -28,7 +28,6 @@ def activity(events: np.ndarray, rhythm: np.ndarray, dispersion: float) -> np.nd
 
 def _smoothed(events: np.ndarray, shares: np.ndarray, dispersion: float) -> np.ndarray:
     """Expected counts (M, K): each column is a trajectory in one dimension, where h = 1."""
-    totals = events.sum(axis=0)[:, None].astype(float)
-    counts, variances = events.reshape(-1, 1), totals[..., None] + 1
-    curves, _ = denoised(counts, shares, np.ones((1, 1)), totals, variances, dispersion, moving=1)
+    counts, totals = events.reshape(-1, 1), events.sum(axis=0)[:, None]
+    curves, _ = denoised(counts, totals, shares, np.ones((1, 1)), dispersion)
     return curves[..., 0] * shares[:, None]

@@ -12,6 +12,7 @@ from ..._numerics.edge_totals import products
 from ...embedding import Embedding
 from ...histograms import Histogram
 from .activity import activity, rhythm
+from .axes import stretch
 
 # A low-rank rate can be zero or negative. So it is held above these shares of
 LEAST_TOTAL = 0.05  # what the sizes of the source and the target alone predict, and
@@ -44,7 +45,7 @@ class Affinity:
     @cached_property
     def stretch(self) -> np.ndarray:
         """Each source's events over its capped events, (N,). The fit's X is this much longer."""
-        return (self.totals.sum(axis=1) + UNSEEN) / (self.capped.sum(axis=1) + UNSEEN)
+        return stretch(self.totals, self.capped)
 
     @cached_property
     def fitted(self) -> np.ndarray:
@@ -63,7 +64,7 @@ class Affinity:
         n, mu = self.capped.data, self.fitted
 
         def loss(h: float) -> float:
-            return -n @ np.log((1 - h) * mu + h * (n - 1))
+            return -n @ np.log((1 - h) * mu + h * np.maximum(n - 1, 0))
 
         return float(minimize_scalar(loss, bounds=(0, 1), method="bounded").x)
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..._numerics.edge_totals import products, rescaled, with_values
+from ..._numerics.edge_totals import pair_totals, products, rescaled, with_values
 from ..._numerics.svd import Scaled, truncated_svd
 
 # No edge counts for more than CAP × (1 + its fitted total). With exponential affinities that
@@ -74,16 +74,41 @@ def along(
 
 def capped_axes(totals: sparse.csr_array, d: int) -> Axes:
     """Axes from the logarithms of the totals, and the totals capped by the fit along them."""
+    totals = _without_lone_peaks(totals)
     damped = with_values(totals, np.log1p(totals.data))
     rows, columns = degree_scales(damped)
     U, values, V = truncated_svd(Scaled(damped, rows, columns), d, rough=True)
     logs = products(totals, U * values / rows[:, None], V / columns[:, None])
     fitted = np.expm1(np.minimum(logs, damped.data))  # where it is higher, no cap would bite
     for _ in range(PASSES):
-        capped = with_values(totals, np.minimum(totals.data, CAP * (1 + np.maximum(fitted, 0))))
+        capped = cap(totals, fitted)
         axes = along(U, V, capped, *degree_scales(capped))
         fitted = products(totals, axes.X, axes.Y)
     return axes
+
+
+def cap(totals: sparse.csr_array, fitted: np.ndarray) -> sparse.csr_array:
+    """The totals, each cut down to what its fitted value allows."""
+    return with_values(totals, np.minimum(totals.data, CAP * (1 + np.maximum(fitted, 0))))
+
+
+def stretch(totals: sparse.csr_array, capped: sparse.csr_array) -> np.ndarray:
+    """Each row's events over its capped events, or 1 if it has none."""
+    events, kept = totals.sum(axis=1), capped.sum(axis=1)
+    return np.divide(events, kept, out=np.ones(len(kept)), where=kept > 0)
+
+
+def _without_lone_peaks(totals: sparse.csr_array) -> sparse.csr_array:
+    """Cap each pair by the other pairs of its two nodes, at their root sum of squares.
+
+    A pair that dwarfs them could take an axis even on the log scale, and so raise its own cap.
+    """
+    cells, pairs = totals.tocoo(), pair_totals(totals)
+    sources, targets = cells.row, cells.col % pairs.shape[0]
+    own, squares = pairs[sources, targets], pairs**2
+    others = squares.sum(axis=1)[sources] + squares.sum(axis=0)[targets] - 2 * own**2
+    most = CAP * (1 + np.sqrt(np.maximum(others, 0)))
+    return with_values(totals, totals.data * np.minimum(most / own, 1))
 
 
 def degree_scales(matrix: sparse.csr_array | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
