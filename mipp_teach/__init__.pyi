@@ -18,6 +18,7 @@ from .analysis.forecasting.backtest import Backtest as Backtest
 from .analysis.forecasting.backtest import backtest as backtest
 from .analysis.forecasting.forecast import Forecast as Forecast
 from .analysis.forecasting.forecast import forecast as forecast
+from .analysis.group_count import choose_K as choose_K
 from .analysis.layers import compare_layers as compare_layers
 from .analysis.layers import layer_similarity as layer_similarity
 from .analysis.regimes import mirror as mirror

@@ -7,72 +7,97 @@ import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.ndimage import uniform_filter1d
-from scipy.spatial.distance import cdist
-from tqdm import tqdm
+from scipy.spatial.distance import pdist
 
 from .._numerics import arguments
 from .._numerics.arguments import Seed
-from .._numerics.svd import truncated_svd
 from ..embedding import Embedding
+from . import _views as views
+from ._views import by_node
+from .group_count import choose_K
 
 METHODS = ("kmeans", "ward", "mixture", "paper")
 MOST_IN_TREE = 10_000  # nodes: a tree holds all their distances twice, which is then 0.8 GB
 MOST_IN_VIEW = 50_000  # nodes: t-SNE then takes minutes
 QUICK_VIEW = 1_000  # nodes: t-SNE of more takes over a few seconds
-CUSHION = 5.0  # events added to a total before dividing by its root, so that noise is not blown up
-EVENTS_PER_BIN = 20  # that `directions` wants from the average node
+# k-means has many local optima where groups overlap, so it starts as often as is cheap.
+FEWEST_STARTS, MOST_STARTS, NODES_IN_ALL_STARTS = 10, 100, 100_000
 
 
-def cluster(fit: Embedding, K: int, *, method: str = "kmeans", rng: Seed = 0) -> pd.Series:
+def cluster(
+    fit: Embedding,
+    K: int | None = None,
+    *,
+    side: str = "both",
+    by: str | None = None,
+    method: str = "kmeans",
+    rng: Seed = 0,
+) -> pd.Series:
     """Put the nodes into K groups, numbered from 0 by falling size.
+
+    The default groups a robust fit's own positions. Any other fit spends its dimensions on the
+    busiest nodes, so its counts are first embedded afresh by `robust_duase`, with the same d.
 
     Parameters
     ----------
     fit : Embedding
-    K : int
+    K : int, optional
+        By default that of `choose_K`, which is 1 if there are no clear groups.
+    side : "both", "source" or "target"
+        Group the nodes by what they send, by what they receive, or by both. In a bipartite log,
+        "both" puts sources in one group with the targets that they prefer.
+    by : "partners", "contacts" or "timing", optional
+        The view of `directions`. By default, that in which K groups are clearest.
     method : str
-        "kmeans" groups the nodes' `directions`, which say with whom and when a node is active,
-        and not how much. So hubs and their spokes can share a group. "ward" cuts Ward's tree of
-        the same points. "mixture" fits Gaussians, each with its own covariance, to the leading
-        principal components of the trajectories and the target positions: it suits groups of
-        nodes that share a position. "paper" is the recipe of section 5: average linkage on
-        `smoothed` trajectories. The two trees take at most 10,000 nodes.
+        "kmeans" groups the nodes' `directions`, which say with whom a node is active, and not how
+        much. So hubs and their spokes can share a group. "ward" cuts Ward's tree of the same
+        points. The other two use X and Y as they are, for any fit. "mixture" fits Gaussians, each
+        with its own covariance, to the leading principal components of the trajectories and the
+        target positions: it suits groups of nodes that share a position. "paper" is the recipe of
+        section 5: average linkage on `smoothed` trajectories. The trees take at most 10,000 nodes.
     rng : seed
         For the starting points of "kmeans" and "mixture". Fixed by default.
 
     Returns
     -------
     Series, indexed by node
-        A node with no events gets -1, except in the paper's recipe, which treats it as any other.
+        A node with no events on that side gets -1, except in the paper's recipe, which treats it
+        as any other. `attrs["positions"]` says which estimator's positions were grouped.
 
+    Examples
+    --------
     >>> from mipp_teach import duase, models
     >>> fit = duase(models.smooth_blocks(N=50).sample_histogram(M=10, rng=0), d=2)
-    >>> cluster(fit, K=3).value_counts().tolist()
-    [20, 20, 10]
+    >>> groups = cluster(fit, K=3)
+    >>> groups.value_counts().tolist(), groups.attrs["positions"]
+    ([20, 20, 10], 'Robust DUASE, fitted afresh')
     """
-    arguments.instance("fit", fit, Embedding, "duase")
     arguments.one_of("method", method, METHODS)
-    active = _active(fit)
-    nodes = fit.nodes if method == "paper" else fit.nodes[active]
-    K = arguments.integer("K", K, high=len(nodes), why="at most the number of active nodes")
+    active = views.active(fit, side) | (method == "paper")
+    used = views.robust(fit) if method in ("kmeans", "ward") else fit
+    K = choose_K(used, side=side).best if K is None else K
+    K = arguments.integer("K", K, high=active.sum(), why="at most the number of active nodes")
     if K == 1:
-        labels = np.zeros(len(nodes), int)
+        labels = np.zeros(active.sum(), int)
     elif method in ("ward", "paper"):
-        labels = tree(fit, method=method).cut(K)
-    else:
+        labels = tree(used, method=method, side=side, by=by, K=K).cut(K)
+    elif method == "kmeans":
         from sklearn.cluster import KMeans
+
+        view = views.best_view(used, side, by, K)
+        starts = int(np.clip(NODES_IN_ALL_STARTS // active.sum(), FEWEST_STARTS, MOST_STARTS))
+        model = KMeans(K, n_init=starts, random_state=_seed(rng))
+        labels = model.fit_predict(view.points[active], sample_weight=view.weights[active])
+    else:
         from sklearn.mixture import GaussianMixture
 
-        if method == "kmeans":
-            points = _leading(directions(fit)[active], 4 * fit.d + K)
-            model = KMeans(K, n_init=20, random_state=_seed(rng))
-        else:
-            sides = [_unit_spread(_by_node(side)[active]) for side in (fit.X, fit.Y)]
-            points = _leading(np.hstack(sides), K)
-            model = GaussianMixture(K, n_init=5, random_state=_seed(rng))
-        labels = model.fit_predict(points)
-    groups = pd.Series(_by_size(labels), nodes, name="cluster")
-    return groups.reindex(fit.nodes, fill_value=-1).rename_axis("node")
+        sides = [_unit_spread(by_node(positions)[active]) for positions in _on_side(fit, side)]
+        points = views.principal_components(np.hstack(sides), K)
+        labels = GaussianMixture(K, n_init=5, random_state=_seed(rng)).fit_predict(points)
+    groups = pd.Series(_by_size(labels), fit.nodes[active], name="cluster")
+    groups = groups.reindex(fit.nodes, fill_value=-1).rename_axis("node")
+    groups.attrs["positions"] = used.method + ("" if used is fit else ", fitted afresh")
+    return groups
 
 
 def smoothed(fit: Embedding) -> np.ndarray:
@@ -84,34 +109,29 @@ def smoothed(fit: Embedding) -> np.ndarray:
     spread = fit.X.std(axis=(0, 1))
     X = (fit.X - fit.X.mean(axis=(0, 1))) / np.where(spread > 0, spread, 1)
     inside = uniform_filter1d(np.ones((len(X), 1, 1)), 5, axis=0, mode="constant")
-    return _by_node(uniform_filter1d(X, 5, axis=0, mode="constant") / inside)
+    return by_node(uniform_filter1d(X, 5, axis=0, mode="constant") / inside)
 
 
-def directions(fit: Embedding) -> np.ndarray:
-    """Each node's trajectory and its target positions, with its size taken out: a row a node.
+def directions(
+    fit: Embedding, *, side: str = "both", by: str | None = None, K: int | None = None
+) -> np.ndarray:
+    """A row of length one for each node, which says whom it meets and not how often.
 
-    DUASE spends its dimensions on the busiest nodes. So the fit's counts are embedded afresh, in
-    as many dimensions, with each row and column divided by the root of its typical total. Bins
-    with few events are first joined. Then a node's X over all bins, and its Y over all layers,
-    are each scaled to length one. The frame of the fit plays no part.
+    The row holds log(1 + X · Y) with each other node, scaled by degree and cut down to d axes.
+    The frame of the fit plays no part. As in `cluster`, X and Y are those of a robust fit.
 
-    With one bin, one layer and d = 1, nodes differ only in size, so that is left in.
+    Parameters
+    ----------
+    side : "both", "source" or "target"
+    by : str, optional
+        "partners" uses totals over the window, to and from the others in each layer. "contacts"
+        adds up the layers and the two directions, as suits meetings stored once. "timing" splits
+        what a node sends by time.
+    K : int, optional
+        Without `by`, take the view in which K groups are clearest. Without either, take
+        "partners", or "contacts" if hardly any edge has a reverse.
     """
-    if fit.d == len(fit.X) == len(fit.Y) == 1:
-        return np.hstack([fit.X[0], fit.Y[0]])
-    hist = fit.histogram
-    wanted = max(4, hist.total / hist.N / EVENTS_PER_BIN)
-    hist = hist.merged(int(np.ceil(hist.M / wanted)))
-    sent = np.outer(hist.shares, hist.counts.sum(axis=1).reshape(hist.M, hist.N).sum(axis=0))
-    scales = [(totals + CUSHION) ** -0.5 for totals in (sent.ravel(), hist.counts.sum(axis=0))]
-    d = min(fit.d, *hist.counts.shape)
-    U, values, V = truncated_svd(hist.counts, d, row_scale=scales[0], column_scale=scales[1])
-    sides = [_by_node((side * np.sqrt(values)).reshape(-1, hist.N, d)) for side in (U, V)]
-    lengths = [np.linalg.norm(side, axis=1, keepdims=True) for side in sides]
-    # A node that the d dimensions do not reach has only rounding error, and stays at the origin.
-    return np.hstack(
-        [a / np.where(n > 1e-8 * n.max(), n, np.inf) for a, n in zip(sides, lengths, strict=True)]
-    )
+    return views.best_view(fit, side, by, K).directions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -131,14 +151,27 @@ class Tree:
         return f"Tree of {len(self.nodes):,} nodes, by the method {self.method!r}"
 
 
-def tree(fit: Embedding, *, method: str = "ward", nodes: Any = None) -> Tree:
-    """The hierarchy that `cluster` cuts, for "ward" or "paper". `nodes` names a subset."""
-    arguments.instance("fit", fit, Embedding, "duase")
+def tree(
+    fit: Embedding,
+    *,
+    method: str = "ward",
+    nodes: Any = None,
+    side: str = "both",
+    by: str | None = None,
+    K: int | None = None,
+) -> Tree:
+    """The hierarchy that `cluster` cuts, for "ward" or "paper". `nodes` names a subset.
+
+    `side`, `by` and `K` choose the `directions` of Ward's tree.
+    """
     arguments.one_of("method", method, ("ward", "paper"))
-    rows = _chosen(fit, nodes, _active(fit) | (method == "paper"), 2, MOST_IN_TREE)
-    points = (smoothed if method == "paper" else directions)(fit)[rows]
-    firsts = tqdm(range(len(points)), "measuring distances", unit="node", leave=False, delay=3)
-    distances = np.concatenate([cdist(points[[k]], points[k + 1 :])[0] for k in firsts])
+    rows = _chosen(fit, nodes, views.active(fit, side) | (method == "paper"), 2, MOST_IN_TREE)
+    if method == "paper":
+        arguments.one_of("side", side, ("both", "source"))  # the recipe has only trajectories
+        points = smoothed(fit)[rows]
+    else:
+        points = views.best_view(fit, side, by, K).points[rows]
+    distances = pdist(points)
     linkage = hierarchy.linkage(distances, "average" if method == "paper" else "ward")
     return Tree(linkage, fit.nodes[rows], method)
 
@@ -147,7 +180,8 @@ def tsne(
     fit: Embedding,
     *,
     layer: Any = None,
-    of: str = "positions",
+    of: str | None = None,
+    side: str = "both",
     nodes: Any = None,
     perplexity: float = 30.0,
     rng: Seed = 0,
@@ -160,12 +194,14 @@ def tsne(
     Parameters
     ----------
     layer : name, optional
-        Show Y in this layer, as in the paper's Figure 3b. Otherwise each node's whole trajectory
-        is one point, as in Figure 3a.
-    of : "positions" or "directions"
-        The fit's own positions, as in the paper, or the points that `cluster` groups by default.
+        Show Y in this layer, as in the paper's Figure 3b.
+    of : "positions" or "directions", optional
+        With "positions" each whole trajectory is one point, as in Figure 3a. "directions" are the
+        points that `cluster` usually groups, and the default for a robust fit.
+    side : "both", "source" or "target"
+        As in `cluster`. For positions, "target" shows Y in all layers, in place of X.
     nodes : names, optional
-        At most 50,000. By default, those with an event (in that layer, as a target).
+        At most 50,000. By default, those with an event in the part that is shown.
     perplexity : float
         Roughly how many neighbours count. It is lowered to a third of the nodes, if need be.
     progress : bool
@@ -173,16 +209,19 @@ def tsne(
     """
     from sklearn.manifold import TSNE
 
-    arguments.instance("fit", fit, Embedding, "duase")
-    arguments.one_of("of", of, ("positions", "directions") if layer is None else ("positions",))
     perplexity = arguments.positive("perplexity", perplexity)
-    if layer is None:
-        rows = _chosen(fit, nodes, _active(fit), 3, MOST_IN_VIEW)
-        points = _by_node(fit.X) if of == "positions" else directions(fit)
-    else:
+    active = views.active(fit, side)
+    of = of or ("directions" if fit.affinity and layer is None else "positions")
+    arguments.one_of("of", of, ("positions", "directions") if layer is None else ("positions",))
+    if layer is not None:
         l = arguments.position("layer", layer, fit.layers)
-        received = fit.histogram.counts.sum(axis=0).reshape(fit.Y.shape[:2])
-        rows, points = _chosen(fit, nodes, received[l] > 0, 3, MOST_IN_VIEW), fit.Y[l]
+        active, points = fit.histogram.received[l] > 0, fit.Y[l]
+    elif of == "directions":
+        points = views.best_view(fit, side, by=None, K=None).points
+    else:  # a node that never sends has no trajectory to show
+        side = "target" if side == "target" else "source"
+        active, points = views.active(fit, side), by_node(_on_side(fit, side)[0])
+    rows = _chosen(fit, nodes, active, 3, MOST_IN_VIEW)
     points = _unit_spread(points[rows])
     view = np.zeros((len(rows), 2))
     if points.any():
@@ -194,10 +233,8 @@ def tsne(
     return pd.DataFrame(view.astype(float), fit.nodes[rows].rename("node"), ["x", "y"])
 
 
-def _active(fit: Embedding) -> np.ndarray:
-    """Whether each node sends or receives any event, (N,)."""
-    counts, N = fit.histogram.counts, len(fit.nodes)
-    return np.r_[counts.sum(axis=0), counts.sum(axis=1)].reshape(-1, N).any(axis=0)
+def _on_side(fit: Embedding, side: str) -> list[np.ndarray]:
+    return {"source": [fit.X], "target": [fit.Y], "both": [fit.X, fit.Y]}[side]
 
 
 def _chosen(fit: Embedding, nodes: Any, default: np.ndarray, fewest: int, most: int) -> np.ndarray:
@@ -219,23 +256,10 @@ def _by_size(labels: np.ndarray) -> np.ndarray:
     return np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
 
 
-def _by_node(positions: np.ndarray) -> np.ndarray:
-    """(blocks, N, d) as (N, blocks × d)."""
-    return positions.transpose(1, 0, 2).reshape(positions.shape[1], -1)
-
-
 def _unit_spread(points: np.ndarray) -> np.ndarray:
     """Centred, and scaled as a whole so that the mean squared length is one."""
     points = points - points.mean(axis=0)
     return points / (np.sqrt(np.sum(points**2) / len(points)) or 1)
-
-
-def _leading(points: np.ndarray, count: int) -> np.ndarray:
-    """The first `count` principal components, where there are more than that."""
-    if min(points.shape) <= count or not np.ptp(points, axis=0).any():
-        return points
-    U, values, _ = truncated_svd(points - points.mean(axis=0), count)
-    return U * values
 
 
 def _seed(rng: Seed) -> int:

@@ -72,13 +72,16 @@ def dendrogram(
     *,
     method: str = "ward",
     nodes: Sequence[Any] | None = None,
+    side: str = "both",
+    by: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """The tree of the method "ward" or "paper", with K branches in the colours of `cluster`.
 
-    `nodes` builds the tree of a subset. Up to 60 leaves are named.
+    `nodes` builds the tree of a subset, and `side` and `by` are as in `cluster`.
+    Up to 60 leaves are named.
     """
-    tree = clustering.tree(fit, method=method, nodes=nodes)
+    tree = clustering.tree(fit, method=method, nodes=nodes, side=side, by=by, K=K)
     n = len(tree.nodes)
     labels = tree.cut(1 if K is None else K)
     leaves = hierarchy.leaves_list(tree.linkage)
