@@ -145,6 +145,12 @@ TIMED = [("a", "b", MORNING), ("b", "c", EVENING)]
         (ZEEK, {"source": "from", "target": "to", "time": "ts"}, AB_BC),
         (ZEEK, {"source": 2, "target": 4, "time": 0}, AB_BC),
         ("source,target,time,vector\na,b,5.5,0.1,-2,3\nb,c,6.5,0.0,1,1e-3\n", {}, AB_BC),
+        ("# notice\n" * 150 + H + "a,b,5.5\nb,c,6.5\n", {}, AB_BC),
+        (
+            "a,b,@240131T0830\nb,c,@240201T2005\n",
+            FIRST_THREE | {"time_format": "@%y%m%dT%H%M"},
+            TIMED,
+        ),
         ("a::b::4::5.5\nb::c::1::6.5\n", FIRST_THREE | {"time": 3}, AB_BC),
         ("source<>target<>time\na<>b<>5.5\nb<>c<>6.5\n", {"sep": "<>"}, AB_BC),
         ("  source  target time\n  a   b   5.5 \n  b   c   6.5\n", {}, AB_BC),
@@ -185,6 +191,7 @@ def test_layouts_that_people_have(read, text, options, expected):
     [
         ('"source","target","time"\n"a","b",5.5\n"b",NA,6\n"b","c",6.5\n', {}, 3, "no target"),
         (H + "a,b,5.5\nNULL,b,6\nb,c,6.5\n", {}, 3, "no source"),
+        (H + "a, b, 5.5\nb, NULL, 6\nb, c, 6.5\n", {}, 3, "no target"),
         ("x,y,NA\na,b,5.5\nb,c,6.5\n", FIRST_THREE, 1, "no time"),
         ("x,y,1\n" + H + "a,b,5.5\nb,c,6.5\n", {}, 1, "a place above the header"),
         (H + "a,b,5.5\n# x,y,6\nb,c,6.5\n", {}, 3, "a comment mark"),
@@ -222,6 +229,7 @@ def test_missing_values_are_told_from_names(read):
             {},
             "row 2, where a stray",
         ),
+        ("id,source,target,time\n1,a,b,1\nTotal,1,1,1\n", {}, "'Total' in row 3 of column 'id'"),
         ("a,b,soon\na,b,1\nb,a,2\n", FIRST_THREE, "'soon' in row 1"),
         ("1,a,b\n2,Smith, J,b\n3,b,a\n", {"source": 1, "target": 2, "time": 0}, "field 4 of row 2"),
         ('"source","target","time","w"\n"1",5,6,7,0.5\n"2",6,5,8,0.5\n', {}, "field 5 of row 2"),

@@ -15,6 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mipp_teach as mt
+from mipp_teach._numerics import progress
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -698,3 +699,17 @@ def test_a_file_for_each_layer(tmp_path):
     for when, message in ("soon", "In layer 'call': time must"), ("2024-01-01", "of one kind"):
         with pytest.raises(ValueError, match=message):
             mt.read_events({"text": texts, "call": calls.assign(when=when)}, **columns)
+
+
+def test_stop_ends_a_read_and_its_bar(monkeypatch):
+    files = {layer: TABLE for layer in "abc"}
+    steps = []
+
+    def step(job, done=0):
+        steps.append(done)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(progress.Job, "step", step)
+        mt.read_events(files)
+    assert steps == [1] and progress.current_job.get() is None

@@ -51,7 +51,7 @@ SETTINGS: dict[str, tuple[str, dict[str, Any]]] = {
         },
     ),
 }
-NOT_DATA = {".ipynb", ".py", ".md", ".png", ".pdf", ".html"}
+NOT_DATA = {".ipynb", ".py", ".md", ".toml", ".png", ".pdf", ".html"}
 LARGE_FILES = (
     "If nothing happens after an upload, the file is over this server's limit: 250 MB if the "
     "course started it, and otherwise often 10 MB. Drag the file into the list of files at the "
@@ -125,7 +125,7 @@ class FilePicker:
         with self._quietly():
             nearby = {path.name: path for path in files if path.suffix not in NOT_DATA}
             self.controls["nearby"].options = NONE | nearby
-            self.controls["nearby"].value = None
+            self.controls["nearby"].index = 0
         self._open([])
 
     def _receive(self, uploads: Any) -> None:
@@ -137,7 +137,7 @@ class FilePicker:
         for path, upload in zip(paths, uploads.new, strict=True):
             path.write_bytes(upload["content"])
         with self._quietly():
-            self.controls["nearby"].value = None
+            self.controls["nearby"].index = 0
         self._open(paths)
 
     def _open_nearby(self, choice: Any) -> None:
@@ -178,7 +178,7 @@ class FilePicker:
         with self._quietly():
             for role in COLUMNS:
                 self.controls[role].options = NONE | {f"{k}: {n}": k for k, n in enumerate(names)}
-                self.controls[role].value = None if role in LABELS else named.get(role)
+                self.controls[role].index = 0 if role in LABELS else named.get(role, -1) + 1
         self._read()
 
     def _read(self, _: Any = None) -> None:

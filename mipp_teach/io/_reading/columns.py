@@ -19,6 +19,7 @@ Cells = dict[str, pd.Series]  # from a role to its column, indexed by the number
 NAME_OF_A_COUNT = re.compile(
     r"(.*[ _.])?(counts?|weights?|freq|frequency)|n|total|(n|num|number of)[ _.].+|events|trips"
 )
+TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
 CLOCK = r"\d+:[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
 
 
@@ -36,6 +37,17 @@ class Columns:
 def fold(name: Any) -> str:
     """A name without its case and its spacing."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
+
+
+def is_total(cell: str) -> bool:
+    return fold(cell).rstrip(": ") in TOTALS
+
+
+def row_of_totals(label: str, row: Any, column: Any) -> ValueError:
+    return ValueError(
+        f"Each row must be an event; got {label!r} in row {row} of column {column!r}, which looks "
+        "like a row of totals. Delete such rows. If that is a real name, change it."
+    )
 
 
 def is_position(column: Any) -> bool:

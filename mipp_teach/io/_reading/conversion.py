@@ -15,7 +15,7 @@ from ..._numerics.summaries import by_reason
 from ..._numerics.threads import borrowed_threads
 from ...events import Events
 from . import names
-from .columns import NAME_ROLES, Cells
+from .columns import NAME_ROLES, TOTALS, Cells, row_of_totals
 from .numbers import read_weights
 from .spelling import Spelling
 from .times import read_dates_and_clocks, read_times
@@ -23,7 +23,6 @@ from .times import read_dates_and_clocks, read_times
 ONLY_LAYER = "all"  # the layer's name, where there is no column of layers
 FEW_ROWS = 50_000  # are read sooner than threads start
 ZERO_WEIGHT = "a weight of 0"
-TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
 
 
 def to_events(cells: Cells, spelling: Spelling) -> Events:
@@ -151,11 +150,7 @@ def refuse_totals(events: Events, cells: Cells) -> None:
             if rows[-1] or strangers or among_numbers:
                 typed = cells[role]
                 row = typed.index[typed.astype(str).str.strip() == labels[k]][0]
-                raise ValueError(
-                    f"Each row must be an event; got {labels[k]!r} in row {row} of column "
-                    f"{typed.name!r}, which looks like a row of totals. Delete such rows. "
-                    "If that is a real name, change it."
-                )
+                raise row_of_totals(labels[k], row, typed.name)
 
 
 def reasons(events: Events) -> dict[str, int]:

@@ -66,7 +66,7 @@ def read_columns(data: Any, wanted: Wanted, options: Options) -> list[Columns]:
         if path.suffix.lower() in workbooks.ENDINGS:
             return workbooks.read_workbook(path, wanted, options.sheet)
         content = _as_utf8(path, options)
-        if json_lines.START.match(content):
+        if json_lines.is_json(path, content):
             return [of_frame(json_lines.read_json(content), wanted)]
         return [text.read_text(content, wanted, options.sep)]
 
@@ -81,7 +81,7 @@ def first_rows(data: str | PathLike[str], options: Options) -> dict[str, pd.Data
             heads = {name: list(rows.values())[:HEAD_ROWS] for name, rows in sheets.items()}
             return {name: guess_columns(head, None) for name, head in heads.items()}
         content = _as_utf8(path, options)
-        if json_lines.START.match(content):
+        if json_lines.is_json(path, content):
             return {"": json_lines.read_json(content)[:HEAD_ROWS]}
         sep, records = text.first_records(content, set(), options.sep)
         return {"": guess_columns([text.values_of(cells) for _, _, cells in records], sep)}
@@ -190,7 +190,7 @@ def _as_utf8(path: Path, options: Options) -> bytes:
             f"{near!r}. If that is misspelt, save the file as UTF-8, or give encoding=, such as "
             "'cp1252' for Western European, 'cp1250' for Central European, 'cp1254' for Turkish "
             "or 'cp1257' for Baltic letters.",
-            stacklevel=5,
+            stacklevel=4,
         )
     return text.encode()
 

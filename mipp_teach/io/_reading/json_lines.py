@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -14,12 +15,19 @@ LINES_AT_ONCE = 10_000  # Python's objects take many times the memory of the tab
 DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
+def is_json(path: Path, content: bytes) -> bool:
+    named = {".json", ".jsonl", ".ndjson"} & {ending.lower() for ending in path.suffixes}
+    return bool(START.match(content) or (named and content.strip()))
+
+
 def read_json(content: bytes) -> pd.DataFrame:
     """A row for each object. Nested keys get names such as "user.id"."""
     text = content.decode()
     if re.match(r"\s*\[", text):
         return _as_table(dict(enumerate(_decode(text, 1), 1)))
-    return pd.concat(map(_as_table, _objects(text.split("\n"))))
+    return pd.concat(
+        map(_as_table, _objects(text.replace("\r\n", "\n").replace("\r", "\n").split("\n")))
+    )
 
 
 def _objects(lines: list[str]) -> Iterator[dict[int, Any]]:

@@ -38,7 +38,7 @@ BARE_MARK = r"[#%]+(?:\s|$)"
 LIKE_A_TIME = re.compile(r"[-+]?[.,]?\d|[A-Za-z]{3,9}[.,]? .*\d")
 MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 DATE = rf"\d+[-/.]\w+[-/.]\d+|\d{{8}}|\d\d? {MONTH} \d{{4}}|{MONTH} \d\d?,? \d{{4}}"
-STAMP = re.compile(rf"(?:{DATE})(?: {CLOCK}(?: ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d))?)?")
+STAMP = re.compile(rf"(?:{DATE})(?:[ T]{CLOCK}(?: ?(?:Z|UTC|GMT|[-+]\d\d:?\d\d))?)?")
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,9 @@ def _first_event(head: list[Row], wanted: Wanted, sep: str | None) -> tuple[int,
     cells = {k: _essentials(row, found) for k, row in rows.items()}
     first = next((k for k in rows if _reads_as_event(rows[k], found)), None)
     if first is None:  # the times are in some form of their own
-        first = next((k + 1 for k in rows if all(cells[k])), 0)
+        first = next(
+            (k for k in rows if all(cells[k]) and re.search(r"\d", cells[k][2])), 0
+        )
     elif rows[first] == [str(k) for k in range(len(rows[first]))]:
         return first + 1, True  # pandas writes this header for columns with no names
     ends = Counter(

@@ -8,9 +8,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..._numerics.arguments import preview
 from ..._numerics.progress import progress
 from ..._numerics.summaries import counted
-from .columns import Cells, Columns, unused_hints
+from .columns import Cells, Columns, Wanted, is_total, names_in, row_of_totals, unused_hints
 from .layout import BARE_MARK, BLANK, COMMENT, EVENT, HEADER, MARKS, TITLE, Layout, Row
 
 TEXT = pa.large_string()
@@ -43,6 +44,9 @@ def take_columns(rows: pa.ListArray, numbers: np.ndarray, layout: Layout, clean:
     left_out = table.loc[reasons.index].assign(reason=reasons) if len(reasons) else None
     events = np.ones(len(table), bool)
     events[doubtful] = kinds == EVENT
+    for k in np.flatnonzero(events)[-1:]:  # a label in a wanted column is judged with the names
+        if 0 not in layout.found.values() and is_total(label := columns[0][k].as_py() or ""):
+            raise row_of_totals(label, numbers[k], layout.header[0])
     cells = {
         role: cells.rename(layout.header[layout.found[role]])
         for role, cells in table[events].items()
@@ -102,11 +106,14 @@ def skipped(kinds: Counter[str]) -> list[str]:
     return [f"skipped {', '.join(parts)}"] if parts else []
 
 
-def hints(head: list[Row], layout: Layout) -> list[str]:
-    """What the first rows suggest about the columns that were not asked for."""
+def hints(head: list[Row], layout: Layout, wanted: Wanted) -> list[str]:
+    """Notes for the summary: a header that we had to infer, and columns that may be of use."""
     body = [row for row in head[layout.start :] if layout.reads_as_event(row)]
-    if layout.time_cells > 1:
-        return []
-    return unused_hints(
-        layout.header, layout.found, lambda k: [c for r in body for c in r[k : k + 1]]
-    )
+
+    def first_values(k: int) -> list[str]:
+        return [row[k] for row in body if k < len(row)]
+
+    notes = [] if layout.time_cells > 1 else unused_hints(layout.header, layout.found, first_values)
+    if layout.header_row and not names_in(wanted):
+        notes.insert(0, f"taken for the header: {preview(layout.header_row)}")
+    return notes

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cache, partial
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..._numerics.progress import progress
-from .columns import Columns, Wanted, fold, names_in
+from .columns import Columns, Wanted, fold, is_total, names_in
 from .layout import BARE_MARK, HEAD_ROWS, LIKE_A_TIME, MARKS, MONTH, NULLS, Layout, Row, find_layout
 from .rows import ROWS, TEXT, by_role, hints, positions, take_columns
 
@@ -44,7 +44,7 @@ def read_text(text: bytes, wanted: Wanted, sep: str | None) -> Columns:
         columns.cells = cells
     else:
         columns = take_columns(*_split_all(text, sep, layout), layout, clean)
-    columns.notes += hints(head, layout)
+    columns.notes += hints(head, layout, wanted)
     return columns
 
 
@@ -56,12 +56,13 @@ def first_records(text: bytes, names: set[str], sep: str | None) -> tuple[str, l
     def lines() -> Iterator[str]:
         return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
 
-    first = [line.rstrip("\r\n") for line in islice(lines(), HEAD_ROWS) if line.strip()]
+    enough = HEAD_ROWS + sum(1 for _ in takewhile(re.compile(BARE_MARK).match, lines()))
+    first = [line.rstrip("\r\n") for line in islice(lines(), enough) if line.strip()]
     if not first:
         raise ValueError("data must hold at least one event; got no events: the file is empty.")
     sep = sep or _separator(first, names)
     records, number, rest = [], 1, lines()
-    for line in islice(rest, HEAD_ROWS):
+    for line in islice(rest, enough):
         records.append(_record(number, line, rest, sep))
         number += len(records[-1][1])
     return sep, records
@@ -267,6 +268,11 @@ def _read_plain(
         return None
     if text[start : start + 1] in b"#% " or any(map(has, signs)):
         return None
+    last_line = text[max(text.rfind(b"\n", start, end) + 1, start) : end][:100].decode(
+        errors="ignore"
+    )
+    if is_total(values_of(_split(last_line, sep))[0]):
+        return None
     names = list(map(str, range(width)))
     try:
         table = csv.read_csv(
@@ -276,7 +282,7 @@ def _read_plain(
             csv.ConvertOptions(
                 column_types=dict.fromkeys(names, TEXT),
                 include_columns=[names[k] for k in used],
-                null_values=nulls,
+                null_values=[form for null in nulls for form in (null, f" {null}", f"{null} ")],
                 strings_can_be_null=True,
                 quoted_strings_can_be_null=False,
             ),

@@ -41,7 +41,7 @@ def read_workbook(path: Path, wanted: Wanted, sheet: Any) -> list[Columns]:
     for name, layout in layouts.items():
         rows = list(sheets[name].values())
         columns = take_columns(pa.array(rows, ROWS), np.array(list(sheets[name])), layout, _clean)
-        columns.notes += hints(rows[:HEAD_ROWS], layout)
+        columns.notes += hints(rows[:HEAD_ROWS], layout, wanted)
         columns.sheet, columns.from_1904 = name if len(layouts) > 1 else None, from_1904
         tables.append(columns)
     if errors:

@@ -35,7 +35,7 @@ def in_zone(times: Any, column: pd.Series, tz: Any) -> pd.DatetimeIndex:
         warnings.warn(
             f"{twice:,} of the times came twice in {tz}, as the clocks went back. "
             "Each is taken to be the earlier.",
-            stacklevel=5,
+            stacklevel=7,
         )
     return local
 
@@ -51,6 +51,6 @@ def in_own_offset(times: pd.DatetimeIndex, text: pa.Array) -> pd.DatetimeIndex:
     warnings.warn(
         "The times have different offsets, so their days will be those of UTC. "
         "For local days give tz=, such as 'Europe/London'.",
-        stacklevel=6,
+        stacklevel=8,
     )
     return times
