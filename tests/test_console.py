@@ -16,6 +16,7 @@ from mipp_teach.exercises import Prediction
 ROOT = Path(__file__).parents[1]
 # These hold text for figures, widgets and Markdown. Only what they print or raise is checked.
 DRAWN = ("mipp_teach/plots/", "mipp_teach/explore/", "mipp_teach/exercises/", "_numerics/console")
+BYTE_ORDER_MARK = "\ufeff"  # the reader looks for it in files, and never prints it
 
 
 def survives(text):
@@ -32,14 +33,15 @@ def reaches_a_console(node):
 
 
 def strings(tree):
-    """Each string in the code, but for docstrings and those that are only searched for."""
+    """Each string in the code, but for docstrings."""
     nodes = list(ast.walk(tree))
-    skipped = {node.value for node in nodes if isinstance(node, ast.Expr)}
+    docstrings = {node.value for node in nodes if isinstance(node, ast.Expr)}
     for node in nodes:
-        if isinstance(node, ast.Call) and hasattr(str, getattr(node.func, "attr", "-")):
-            skipped.update(node.args[:1] if node.func.attr not in ("join", "format") else [])
-    for node in nodes:
-        if isinstance(node, ast.Constant) and isinstance(node.value, str) and node not in skipped:
+        if (
+            isinstance(node, ast.Constant)
+            and isinstance(node.value, str)
+            and node not in docstrings
+        ):
             yield node
 
 
@@ -51,7 +53,9 @@ def test_no_string_that_can_be_printed_has_a_symbol_that_the_console_lacks():
         tree = ast.parse(path.read_bytes())
         drawn = any(part in name for part in DRAWN) or name.startswith("scripts/")
         for part in filter(reaches_a_console, ast.walk(tree)) if drawn else [tree]:
-            faults += [f"{name}:{s.lineno}" for s in strings(part) if not survives(s.value)]
+            for string in strings(part):
+                if not survives(string.value.replace(BYTE_ORDER_MARK, "")):
+                    faults.append(f"{name}:{string.lineno}")
     assert not faults
 
 
