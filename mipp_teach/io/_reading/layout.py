@@ -125,9 +125,7 @@ def _first_event(head: list[Row], wanted: Wanted, sep: str | None) -> tuple[int,
     cells = {k: _essentials(row, found) for k, row in rows.items()}
     first = next((k for k in rows if _reads_as_event(rows[k], found)), None)
     if first is None:  # the times are in some form of their own
-        first = next(
-            (k for k in rows if all(cells[k]) and re.search(r"\d", cells[k][2])), 0
-        )
+        first = next((k for k in rows if all(cells[k]) and re.search(r"\d", cells[k][2])), 0)
     elif rows[first] == [str(k) for k in range(len(rows[first]))]:
         return first + 1, True  # pandas writes this header for columns with no names
     ends = Counter(

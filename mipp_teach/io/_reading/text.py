@@ -1,5 +1,6 @@
 """Split delimited text, such as CSV, into rows of cells. Each has the number of its first line."""
 
+import codecs
 import io
 import re
 from collections import Counter
@@ -19,6 +20,7 @@ from .rows import ROWS, TEXT, by_role, hints, positions, take_columns
 
 SEPARATORS = ["\t", ";", "|", "||", "::", ",", " "]  # where several fit, the first is the likeliest
 SAMPLED_LINES = 30  # of the first hundred, the last few are the least likely to be titles
+BOM = codecs.BOM_UTF8.decode()  # found amid a file that was joined from several
 IN_QUOTES = r'(?:[^"]++|"")*+'  # a quote is doubled inside quotes
 ONLY_A_TIME = re.compile(
     rf"(?:[\W\d]|{MONTH}|(?i:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|[ap]\.?m|utc|gmt)|[TZ]|st|nd|rd|th)++",
@@ -81,7 +83,7 @@ def _unquoted(cell: str) -> str:
 
 def _clean(cells: pa.Array, nulls: list[str]) -> pa.Array:
     """Cells without their quotes and outer spaces. One of `nulls` is empty, unless it is quoted."""
-    cells = pc.utf8_trim(cells, " \t\ufeff")
+    cells = pc.utf8_trim(cells, " \t" + BOM)
     cells = pc.if_else(pc.is_in(cells, pa.array([*nulls, '""'], TEXT)), None, cells)
     quoted = pc.starts_with(cells, '"').fill_null(False)
     if not pc.any(quoted).as_py():
@@ -240,13 +242,6 @@ def _rejoined(rows: pa.ListArray, sep: str) -> pa.ListArray:
     return pa.ListArray.from_arrays(bounds.searchsorted(rows.offsets), cells)
 
 
-def _has_heading(times: pa.ChunkedArray, header: Row) -> bool:
-    first, last = pc.min_max(times).as_py().values()
-    if first is None or "0" <= first <= last < ":":
-        return False  # each begins with a digit
-    return pc.any(pc.is_in(pc.utf8_trim(times, " "), pa.array(header, TEXT))).as_py()
-
-
 def _read_plain(
     text: bytes, above: list[str], sep: str, width: int, layout: Layout, nulls: list[str]
 ) -> dict[str, pd.Series] | None:
@@ -262,7 +257,7 @@ def _read_plain(
     def has(sign: str) -> bool:  # the search for one byte is far quicker, and often settles it
         return all(text.find(s, start, end) >= 0 for s in (*sign.encode()[::-1], sign.encode()))
 
-    signs = [' "', "\ufeff", *(line_end + mark for line_end in "\r\n" for mark in MARKS)]
+    signs = [' "', BOM, *(line_end + mark for line_end in "\r\n" for mark in MARKS)]
     signs += ["  ", "\n "] if sep == " " else []
     if len(sep.encode()) > 1 or not used[-1] < width <= layout.width or end <= start:
         return None
@@ -293,8 +288,10 @@ def _read_plain(
     source, target = columns[layout.found["source"]], columns[layout.found["target"]]
     if source.null_count and pc.any(pc.and_(source.is_null(), target.is_null())).as_py():
         return None
-    if layout.header_row and _has_heading(columns[layout.found["time"]], layout.header_row):
-        return None
+    if layout.header_row and has(str(layout.header[layout.found["source"]])):
+        times = pc.utf8_trim(columns[layout.found["time"]], " ")
+        if pc.any(pc.is_in(times, pa.array(layout.header_row, TEXT))).as_py():
+            return None  # a header again
     if has('"') and len(table) != text.count(b"\n", start, end) + 1:
         return None  # a quoted value runs over several lines
     first = len(above) + 1
