@@ -22,6 +22,7 @@ SIZES: dict[str, dict[str, Any]] = {
     "base": {"N": 200, "M": 20, "events": 200_000},
     "10 × nodes": {"N": 2000, "M": 20, "events": 2_000_000},
     "10 × bins": {"N": 200, "M": 200, "events": 2_000_000},
+    "10 × layers": {"N": 200, "M": 20, "L": 40, "events": 2_000_000},
 }
 LARGE: dict[str, dict[str, Any]] = {
     "20,000 nodes": {"N": 20_000, "M": 50, "L": 5, "events": 10_000_000},
@@ -100,9 +101,13 @@ CALLS: dict[str, Callable[[Network], Any]] = {
     "duase": lambda n: mt.duase(n.hist, n.d),
     "duase, d = 20": lambda n: mt.duase(n.hist, 20),
     "pooled_duase": lambda n: mt.pooled_duase(n.hist, n.d),
+    "robust_duase": lambda n: mt.robust_duase(n.hist, n.d),
+    "cov_X and cov_Y, robust": lambda n: covariances(mt.robust_duase(n.hist, n.d)),
     "cov_X and cov_Y": lambda n: covariances(mt.duase(n.hist, n.d)),
     "cov_X and cov_Y, pooled": lambda n: covariances(n.pooled),
     "align": lambda n: mt.align(n.fit, n.model),
+    "align, to a fit": lambda n: mt.align(n.fit, n.pooled),
+    "fit.project": lambda n: n.fit.project(n.events),
     "fit.to_frame": lambda n: n.fit.to_frame(),
     "write_table": lambda n: mt.write_table(n.rows, n.out),
     "write_table, 10,000 rows of Excel": lambda n: mt.write_table(
@@ -119,6 +124,14 @@ CALLS: dict[str, Callable[[Network], Any]] = {
         n.fit, nodes=n.fit.nodes[:5000], rng=0, progress=False
     ),
     "unusual": lambda n: mt.unusual(n.fit),
+    "choose_K": lambda n: mt.choose_K(n.fit),
+    "changes": lambda n: mt.changes(n.fit, rng=0),
+    "mirror": lambda n: mt.mirror(n.fit),
+    "regimes": lambda n: mt.regimes(n.fit),
+    "compare_layers": lambda n: mt.compare_layers(n.fit, rng=0),
+    "group_rates": lambda n: mt.group_rates(n.fit, np.arange(n.N) % 5),
+    "forecast, and its top ten": lambda n: mt.forecast(n.fit, 4).top(10),
+    "backtest": lambda n: mt.backtest(n.hist, n.d),
     "layer_similarity": lambda n: mt.layer_similarity(n.fit),
     "thinning.split": lambda n: thinning.split(n.hist, rng=0),
     "thinning.squared_error": lambda n: thinning.squared_error(n.fit, n.hist),

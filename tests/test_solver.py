@@ -12,7 +12,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from mipp_teach._numerics.svd import eigenvectors, products, solver
-from mipp_teach._numerics.svd.solver import product_svd, truncated_svd
+from mipp_teach._numerics.svd.solver import Scaled, product_svd, truncated_svd
 from mipp_teach._numerics.threads import borrowed_threads
 
 seeds = st.integers(0, 2**32)
@@ -28,8 +28,8 @@ def one_thread():
 
 def check(matrix, d, fit_to=1e-4, **scales):
     A = (matrix.toarray() if sparse.issparse(matrix) else matrix).astype(float)
-    A = A * np.c_[scales.get("row_scale", 1)] * scales.get("column_scale", 1)
-    U, values, V = truncated_svd(matrix, d, **scales)
+    A = A * np.c_[scales.get("rows", 1)] * scales.get("columns", 1)
+    U, values, V = truncated_svd(Scaled(matrix, **scales), d)
     left, true, right = np.linalg.svd(A, full_matrices=False)
     rounding = 1e-13 * true[0]
     np.testing.assert_allclose(values, true[:d], rtol=1e-5, atol=rounding)
@@ -58,8 +58,8 @@ def test_any_counts_with_any_scales(seed, rows, columns, log_rate, as_sparse, da
     check(
         sparse.csr_array(counts) if as_sparse else counts,
         data.draw(st.integers(1, min(rows, columns))),
-        row_scale=rng.uniform(0.1, 10, rows),
-        column_scale=rng.uniform(0.1, 10, columns),
+        rows=rng.uniform(0.1, 10, rows),
+        columns=rng.uniform(0.1, 10, columns),
     )
 
 
@@ -137,7 +137,7 @@ def test_a_matrix_large_enough_for_threads(store, wide, d):
     counts[rng.random(3000) < 0.1] = 0
     counts = store(counts.T.copy() if wide else counts)
     assert counts.size > products.SMALL
-    check(counts, d, row_scale=rng.uniform(1, 2, counts.shape[0]))
+    check(counts, d, rows=rng.uniform(1, 2, counts.shape[0]))
     with threadpool_limits(1):
         alone = truncated_svd(counts, d)
     with threadpool_limits(2):
@@ -151,7 +151,7 @@ def test_single_precision_is_used_only_where_it_is_enough(level, d):
     rng = np.random.default_rng(level)
     counts = rng.poisson(rng.gamma(2, size=(2400, 3)) @ rng.random((3, 220))).astype(np.int32)
     assert counts.size > products.SMALL
-    check(counts + np.int32(level), d, row_scale=np.full(2400, 1e-30))
+    check(counts + np.int32(level), d, rows=np.full(2400, 1e-30))
     counts[5, 7:9] = level
     check(counts, d)
 
@@ -173,7 +173,7 @@ def test_nearly_equal_communities_on_the_path_of_huge_matrices(store, seed, copi
     community = rng.poisson(rng.gamma(2, size=(60, 1)) * rng.random(280 // copies))
     counts = np.kron(np.eye(copies), community).astype(np.int32)
     with as_if_huge():
-        check(store(counts), d, row_scale=np.repeat(1 + 10**log_gap * rng.random(copies), 60))
+        check(store(counts), d, rows=np.repeat(1 + 10**log_gap * rng.random(copies), 60))
 
 
 @settings(max_examples=25)

@@ -29,14 +29,7 @@ class Scaled(NamedTuple):
     columns: np.ndarray | None = None
 
 
-def truncated_svd(
-    matrix: Counts | Scaled,
-    d: int,
-    *,
-    rough: bool = False,
-    row_scale: np.ndarray | None = None,
-    column_scale: np.ndarray | None = None,
-) -> SVD:
+def truncated_svd(matrix: Counts | Scaled, d: int, *, rough: bool = False) -> SVD:
     """U, the singular values and V of a matrix, to rank d.
 
     The values descend, and the largest entry of each column of V is positive. The values are
@@ -49,7 +42,7 @@ def truncated_svd(
     >>> truncated_svd(np.array([[3, 0], [0, 4], [0, 0]]), 1)[1]
     array([4.])
     """
-    matrix = matrix if isinstance(matrix, Scaled) else Scaled(matrix, row_scale, column_scale)
+    matrix = matrix if isinstance(matrix, Scaled) else Scaled(matrix)
     counts, rows, columns, size = _normalised(matrix)
     if not (tall := counts.shape[0] >= counts.shape[1]):
         counts, rows, columns = counts.T, columns, rows
