@@ -242,6 +242,23 @@ def _rejoined(rows: pa.ListArray, sep: str) -> pa.ListArray:
     return pa.ListArray.from_arrays(bounds.searchsorted(rows.offsets), cells)
 
 
+def _occurs(text: bytes, start: int, end: int, sign: str) -> bool:
+    # The search for one byte is far quicker than that for several, and often settles it.
+    return all(text.find(s, start, end) >= 0 for s in (*sign.encode()[::-1], sign.encode()))
+
+
+def _looks_plain(text: bytes, start: int, end: int, sep: str) -> bool:
+    """Whether these lines are free of comments, totals, and padding that Arrow would not skip."""
+    if len(sep.encode()) > 1 or end <= start or text[start] in b"#% ":
+        return False
+    signs = [' "', BOM, *(line_end + mark for line_end in "\r\n" for mark in MARKS)]
+    if sep == " ":
+        signs += ["  ", "\n "]
+    last = max(text.rfind(b"\n", start, end) + 1, start)
+    label = values_of(_split(text[last : min(last + 100, end)].decode(errors="ignore"), sep))[0]
+    return not is_total(label) and not any(_occurs(text, start, end, sign) for sign in signs)
+
+
 def _read_plain(
     text: bytes, above: list[str], sep: str, width: int, layout: Layout, nulls: list[str]
 ) -> dict[str, pd.Series] | None:
@@ -252,21 +269,11 @@ def _read_plain(
     from pyarrow import csv
 
     start, used = len("".join(above).encode()), positions(layout)
-    end = len(text) - len(text[-100:]) + len(text[-100:].rstrip(b"\r\n"))
-
-    def has(sign: str) -> bool:  # the search for one byte is far quicker, and often settles it
-        return all(text.find(s, start, end) >= 0 for s in (*sign.encode()[::-1], sign.encode()))
-
-    signs = [' "', BOM, *(line_end + mark for line_end in "\r\n" for mark in MARKS)]
-    signs += ["  ", "\n "] if sep == " " else []
-    if len(sep.encode()) > 1 or not used[-1] < width <= layout.width or end <= start:
-        return None
-    if text[start : start + 1] in b"#% " or any(map(has, signs)):
-        return None
-    last_line = text[max(text.rfind(b"\n", start, end) + 1, start) : end][:100].decode(
-        errors="ignore"
-    )
-    if is_total(values_of(_split(last_line, sep))[0]):
+    end = (
+        len(text) - len(text[-100:]) + len(text[-100:].rstrip(b"\r\n"))
+    )  # before any last blank lines
+    has = partial(_occurs, text, start, end)
+    if not used[-1] < width <= layout.width or not _looks_plain(text, start, end, sep):
         return None
     names = list(map(str, range(width)))
     try:
