@@ -109,7 +109,7 @@ def table_for_people(draws):
 
 
 if __name__ == "__main__":
-    draws = int(sys.argv[1]) if sys.argv[1:] else 20
+    draws = int(sys.argv[1]) if sys.argv[1:] else 12
     table_for_d(draws)
     print()
     table_for_M(max(1, draws // 4))

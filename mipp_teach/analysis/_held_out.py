@@ -23,9 +23,10 @@ import numpy as np
 from .._numerics import arguments, storage
 from .._numerics.arguments import Seed
 from .._numerics.blocks import times, transpose_times
+from .._numerics.edge_totals import edge_totals, products, scale_edges, with_values
 from .._numerics.progress import progress
 from .._numerics.storage import Counts
-from .._numerics.svd import Scaled, truncated_svd
+from .._numerics.svd import Scaled, product_svd, truncated_svd
 from ..embedding import Embedding, duase
 from ..histograms import Histogram
 from . import thinning
@@ -37,6 +38,8 @@ THINNED_PARTS = 5
 # A log with both so many nodes and so many events is slow to fit, and a fifth of its pairs are
 # plenty. So only a few of its folds are left out in turn.
 MANY_NODES, MANY_EVENTS, FEW_FITS = 2000, 250_000, 3
+REGULARISER = 0.1  # of the mean degree, so that a node with one event has no huge weight
+CAP = 5  # an edge is scored on at most so many times (1 + what its nodes' sizes predict)
 LEAST_SHARE = 0.5  # well under the usual share of all folds but one, so it seldom comes into play
 ROUNDING = 1e-12  # an eigenvalue this far below the largest is zero
 
@@ -70,7 +73,15 @@ def splitter(hist: Histogram, folds: int, rng: Seed) -> "Pairs | Thinning":
 
 def _weights(totals: np.ndarray) -> np.ndarray:
     """A node's weight in the score. Unweighted, the noise of a few hubs would drown the rest."""
-    return 1 / (1 + totals / totals[totals > 0].mean())
+    return 1 / (REGULARISER + totals / totals[totals > 0].mean())
+
+
+def _capped(hist: Histogram) -> Counts:
+    """The counts with the busiest pairs scaled down, so that no one habit decides the score."""
+    totals = edge_totals(hist.counts, hist.N)
+    sent, received = hist.sent.sum(axis=0)[:, None], hist.received.reshape(-1, 1)
+    cap = CAP * (1 + products(totals, sent / hist.total, received))
+    return scale_edges(hist.counts, with_values(totals, np.minimum(cap / totals.data, 1)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,14 +99,14 @@ class Pairs:
 
     def gains(self, hist: Histogram, d: int, estimator: Estimator) -> Gains:
         """There is a part for each two folds: the pairs between them."""
-        folds = self.fold.max() + 1
+        folds, scored = self.fold.max() + 1, _capped(hist)
         gains, values = np.zeros((folds, self.fits, d)), np.zeros((self.fits, d))
         for b in progress(range(self.fits), "Fitting"):
             kept = self.fold != b
-            rows, columns = hist.counts[np.tile(kept, hist.M)], np.tile(kept, hist.L)
-            train = replace(hist, counts=rows[:, columns], nodes=hist.nodes[kept])
+            rows, columns = np.tile(kept, hist.M), np.tile(kept, hist.L)
+            train = replace(hist, counts=hist.counts[rows][:, columns], nodes=hist.nodes[kept])
             X, values[b], _ = factors(train, d, estimator)
-            gains[:, b] = self._gains_on_fold(b, X, rows[:, ~columns], hist)
+            gains[:, b] = self._gains_on_fold(b, X, scored[:, ~columns][rows], hist)
         # A pair's two directions may share their events, so they must not be in separate parts.
         if self.fits < folds:
             return Gains(gains[self.fits :].reshape(-1, d), values.mean(axis=0))
@@ -170,7 +181,11 @@ class Thinning:
 
 
 def factors(hist: Histogram, d: int, estimator: Estimator) -> tuple[np.ndarray, ...]:
-    """A fit's X (M N, d), its singular values and its Y (L N, d)."""
+    """A fit's X (M N, d), its singular values and its Y (L N, d).
+
+    The first k columns stand for a fit with k dimensions. For DUASE they are that fit. Our other
+    estimators give hubs less weight, so we turn their axes into order of weighted importance.
+    """
     if storage.is_empty(hist.counts):
         return np.zeros((hist.M * hist.N, d)), np.zeros(d), np.zeros((hist.L * hist.N, d))
     if estimator is duase:  # the same fit, but without sorting out the close values of the noise
@@ -179,4 +194,7 @@ def factors(hist: Histogram, d: int, estimator: Estimator) -> tuple[np.ndarray, 
         return U * np.sqrt(values) / weight[:, None], values, V * np.sqrt(values)
     fit = estimator(hist, d)
     arguments.instance("the result of estimator", fit, Embedding, "duase")
-    return fit.X.reshape(-1, d), fit.singular_values, fit.Y.reshape(-1, d)
+    rows = np.sqrt(np.outer(hist.shares, _weights(hist.sent.sum(axis=0)))).reshape(-1, 1)
+    columns = np.sqrt(np.tile(_weights(hist.received.sum(axis=0)), hist.L))[:, None]
+    U, values, V = product_svd(rows * fit.X.reshape(-1, d), columns * fit.Y.reshape(-1, d))
+    return U * values / rows, fit.singular_values, V / columns
