@@ -41,7 +41,7 @@ def test_the_search_for_d_widens_and_says_when_it_is_cut_short():
 @pytest.mark.parametrize("rate", [1, 30])  # sparse counts, and dense
 def test_gains_are_the_fall_in_squared_error_on_pairs_that_no_step_saw(rate):
     hist = mt.models.random_blocks(N=60, L=2, rate=rate, rng=0).sample_histogram(7, rng=0).merged(2)
-    split = _held_out.splitter(hist, 5, rng=0)
+    split = _held_out.splitter(hist, _held_out.FOR_M, rng=0)
     root = np.sqrt(hist.shares)[:, None, None, None]
     rates = blocks(hist) / root  # Λ̂, with each bin weighted by the root of its share
     gains = np.zeros((5, 5, 2))

@@ -38,10 +38,22 @@ THINNED_PARTS = 5
 # A log with both so many nodes and so many events is slow to fit, and a fifth of its pairs are
 # plenty. So only a few of its folds are left out in turn.
 MANY_NODES, MANY_EVENTS, FEW_FITS = 2000, 250_000, 3
-REGULARISER = 0.1  # of the mean degree, so that a node with one event has no huge weight
 CAP = 5  # an edge is scored on at most so many times (1 + what its nodes' sizes predict)
 LEAST_SHARE = 0.5  # well under the usual share of all folds but one, so it seldom comes into play
 ROUNDING = 1e-12  # an eigenvalue this far below the largest is zero
+
+
+class Design(NamedTuple):
+    """The number of folds, and what is added to each node's relative degree to find its weight."""
+
+    folds: int
+    regulariser: float
+
+
+# A weak dimension sinks into the noise if much is left out, and may belong to quiet nodes. So the
+# search for d has many folds, and weights that differ a lot. The best M depends little on the
+# folds, and is set by the nodes that have enough events to show any movement.
+FOR_D, FOR_M = Design(folds=10, regulariser=0.1), Design(folds=5, regulariser=1.0)
 
 
 class Gains(NamedTuple):
@@ -55,25 +67,26 @@ class Gains(NamedTuple):
     singular_values: np.ndarray
 
 
-def splitter(hist: Histogram, folds: int, rng: Seed) -> "Pairs | Thinning":
+def splitter(hist: Histogram, design: Design, rng: Seed) -> "Pairs | Thinning":
     """The way to hold out events from this histogram, or any other of the same events."""
     # A stream of its own, in case the same seed simulated the events.
     seed = int(np.random.default_rng(rng).integers(2**63))
     sent, received = hist.sent.sum(axis=0), hist.received.sum(axis=0)
     if min(np.count_nonzero(sent), np.count_nonzero(received)) < FEWEST_NODES:
         return Thinning(seed)
+    folds, regulariser = design
     # Deal from the busiest down, so that each fold gets its share of the hubs and of each side.
     order = np.lexsort((-sent - received, received == 0, sent == 0))
     rounds = np.tile(np.arange(folds), (hist.N // folds + 1, 1))
     fold = np.empty(hist.N, int)
     fold[order] = np.random.default_rng(seed).permuted(rounds, axis=1).ravel()[: hist.N]
     fits = FEW_FITS if hist.N >= MANY_NODES and hist.total >= MANY_EVENTS else folds
-    return Pairs(fold, _weights(sent), _weights(received), fits)
+    return Pairs(fold, _weights(sent, regulariser), _weights(received, regulariser), fits)
 
 
-def _weights(totals: np.ndarray) -> np.ndarray:
+def _weights(totals: np.ndarray, regulariser: float = FOR_D.regulariser) -> np.ndarray:
     """A node's weight in the score. Unweighted, the noise of a few hubs would drown the rest."""
-    return 1 / (REGULARISER + totals / totals[totals > 0].mean())
+    return 1 / (regulariser + totals / totals[totals > 0].mean())
 
 
 def _capped(hist: Histogram) -> Counts:

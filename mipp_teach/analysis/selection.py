@@ -15,12 +15,19 @@ from ..embedding import check_dimension, duase
 from ..events import Events
 from ..histograms import Histogram, histogram
 from ._candidates import Candidate, default_candidates
-from ._held_out import FEWEST_NODES, Estimator, Gains, Pairs, Thinning, factors, splitter
+from ._held_out import (
+    FEWEST_NODES,
+    FOR_D,
+    FOR_M,
+    Estimator,
+    Gains,
+    Pairs,
+    Thinning,
+    factors,
+    splitter,
+)
 
 FEWEST_EVENTS = 20
-# A weak dimension sinks into the noise if much is left out, so d needs many folds. The best M
-# hardly depends on that, and each value of M needs its own fits.
-FOLDS_FOR_D, FOLDS_FOR_M = 10, 5
 FIRST_SEARCH = 8  # dimensions
 NEAR_THE_END = 0.7  # the search doubles if the lowest error lies beyond this share of it
 AT_THE_END = 0.9  # and if it cannot, beyond this share it counts as cut short
@@ -28,6 +35,7 @@ STANDARD_ERRORS = 2  # a difference in error that is smaller than so many may be
 QUICK_EVENTS = 3_000_000  # a search for M may bin this many events in all before it looks to stop
 FAR_PAST_THE_BEST, ALWAYS_TRIED = 4, 32  # it then skips M above both that multiple and that number
 CLEAR_DROP, TIMES_THE_USUAL_DROP = 1.15, 4  # the singular values of noise drop by less
+TIED = 1e-10  # gains that differ by a smaller share differ only by rounding
 LOST_IN_ROUNDING = 1e-6  # a singular value this far below the first
 
 
@@ -115,7 +123,8 @@ def choose_d(
 
     All the events between two nodes are held out together, so that a burst or a habit cannot
     predict itself. The score is the squared error of the intensities, with less weight on busy
-    nodes. The chosen d is the smallest whose error is within two standard errors of the lowest.
+    nodes and a cap on the busiest pairs. The chosen d is the smallest whose error is within two
+    standard errors of the lowest.
 
     Parameters
     ----------
@@ -134,7 +143,7 @@ def choose_d(
     """
     check_dimension(hist, 1)
     _check("hist", hist, estimator)
-    split = splitter(hist, FOLDS_FOR_D, rng)
+    split = splitter(hist, FOR_D, rng)
     most = split.most_dimensions(hist)
     limit = min(arguments.integer("max_d", max_d), most)
     with progress_bar("Choosing d", unit="search", shown=progress) as advance:
@@ -175,8 +184,9 @@ def choose_M(
 ) -> Choice:
     """The bins with which a fit best predicts held-out pairs of nodes. `.histogram()` gives them.
 
-    Pairs are held out and weighted as in `choose_d`. A pair's score, ∫ λ̂² dt − 2 Σ_events λ̂(t),
-    is unbiased for the integrated squared error of λ̂, up to a constant that is the same for all M.
+    Pairs are held out and scored much as in `choose_d`. A pair's score is
+    ∫ λ̂² dt − 2 Σ_events λ̂(t). It estimates the integrated squared error of λ̂, up to a constant
+    that is the same for all M.
 
     Parameters
     ----------
@@ -207,7 +217,7 @@ def choose_M(
         sizes = {arguments.integer("candidates", M) for M in np.ravel(candidates).tolist()}
         offered, stamps = [Candidate(M, rhythmic=True) for M in sorted(sizes)], 0
 
-    split = splitter(whole, FOLDS_FOR_M, rng)
+    split = splitter(whole, FOR_M, rng)
     results: dict[Candidate, Gains] = {}
     uneven = []
     with progress_bar("Choosing M", len(offered), unit="M", shown=progress) as advance:
@@ -258,7 +268,7 @@ def choose_M(
     if best != chosen.M:
         notes.append(
             f"Those are {chosen.M:,} bins, and .histogram() gives them. So many equal bins would "
-            f"cut the time stamps unevenly, so .best is the nearest number that would not."
+            "cut the time stamps unevenly, so .best is the nearest number that would not."
         )
     gains = pd.Series({M: score for M, (_, score) in listed.items()}).sort_index()
     return Choice(
@@ -336,7 +346,7 @@ def _is_clearly_positive(by_part: np.ndarray) -> np.ndarray:
 
 def _first_best(gains: np.ndarray) -> int:
     """The place of the largest gain. Among ties up to rounding, the simplest wins."""
-    return int(np.argmax(np.isclose(gains, gains.max(), rtol=1e-10, atol=0)))
+    return int(np.argmax(np.isclose(gains, gains.max(), rtol=TIED, atol=0)))
 
 
 def _curve(gains: pd.Series, best: int) -> pd.Series:

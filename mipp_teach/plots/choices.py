@@ -29,7 +29,9 @@ def choice(result: Choice, *, ax: Any = None) -> Any:
     panel.plot(curve.index, curve, "o-", color=GREY, mfc="white", ms=5)
     panel.plot(result.best, curve[result.best], "o", color=COLOURS[0], ms=9)
     if (sizes := curve[curve != 0].abs()).size:
-        linear = 10 ** np.floor(np.log10(max(sizes.min(), sizes.max() / WIDEST_RANGE)))
+        # Errors below zero are chance. A logarithm would make cliffs of them, and of their like.
+        smallest = max(sizes.min(), sizes.max() / WIDEST_RANGE, -10 * curve.min())
+        linear = 10 ** np.floor(np.log10(smallest))
         panel.set_yscale("symlog", linthresh=linear)
         panel.set_ylim(min(-0.15 * linear, 1.5 * curve.min()), max(linear, 1.5 * curve.max()))
         panel.yaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
