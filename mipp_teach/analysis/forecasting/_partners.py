@@ -20,7 +20,6 @@ from ._schedule import Schedule, trial_bins
 
 FEWEST_TRIALS, MOST_TRIALS = 8, 24  # bins to tune on: more of them when each holds little
 CELLS_WANTED = 3000  # in all the trials together
-LATER = 2  # every step after the first is tuned on forecasts that skip this many bins
 STARTS = 3  # factorisations averaged, since each finds a different local optimum
 MANY_EDGES = 50_000  # past this, one factorisation has to do
 FIRST_ITERATIONS, FURTHER_ITERATIONS = 15, 2  # at the first trial, and to catch up at each other
@@ -41,19 +40,20 @@ class Partners:
         starts = STARTS if len(history.source) <= MANY_EDGES else 1
         shape = history.N, len(history.columns)
         factors = [nmf.random_factors(shape, d, rng) for _ in range(starts)]
+        leads = sorted({schedule.lead(step) for step in range(schedule.steps)})
         iterations = FIRST_ITERATIONS
-        self.trials: dict[int, list[Trial]] = {0: [], LATER: []}
+        self.trials: dict[int, list[Trial]] = {}
         self._weights: dict[tuple[int, bool], np.ndarray] = {}
         for origin in progress([*self.origins, schedule.M], "Tuning the forecast", unit="bin"):
             self.terms = Terms(history, schedule, origin, factors, iterations)
             factors, iterations = self.terms.factors, FURTHER_ITERATIONS
-            for lead in self.trials if schedule.steps > 1 else [0]:
+            for lead in leads:
                 if origin + lead in busy:
-                    self.trials[lead].append(self.terms.trial(origin + lead))
+                    self.trials.setdefault(lead, []).append(self.terms.trial(origin + lead))
 
     def rates(self, step: int, *, low_rank: bool = True) -> Rates:
         """For a bin ahead, and in proportion to each source's shares."""
-        lead = LATER if step and self.trials[LATER] else 0
+        lead = max(lead for lead in self.trials if lead <= step)
         if (lead, low_rank) not in self._weights:
             used = np.ones(self.terms.count, bool)
             used[LOW_RANK] = low_rank

@@ -18,6 +18,7 @@ NEARLY_WHOLE = 0.8  # of a bin. February is 0.9 of a long month
 SHORTEST_HALF_LIFE = 0.5  # bins: the last bin then has three quarters of the weight
 HALF_LIFE_RATIO = 8  # at most, between neighbours. A mix of two passes for any in between
 NODES_FOR_PERIOD = 100  # the busiest so many show a rhythm as well as all would
+LONGEST_LEAD = 0.25  # of the past. Forecasts from further back would have too little to go on
 MONTH = pd.Timedelta(days=365.25 / 12)
 SATURDAY = 5
 
@@ -80,6 +81,13 @@ class Schedule:
     def fine_half_lives(self) -> np.ndarray:
         """For choosing a single one: each is at most twice the one before, to well past M."""
         return 2.0 ** np.arange(-2, np.log2(self.M) + 3)
+
+    def lead(self, step: int) -> int:
+        """How many bins a past forecast must skip, to be a fair trial for this step ahead.
+
+        Steps share their trials, and so their tuning: 0, 1, 2 and 3, 4 to 7, and so on.
+        """
+        return 2 ** min(step, int(LONGEST_LEAD * self.M)).bit_length() // 2
 
     def decay(self, origin: int, half_lives: np.ndarray) -> np.ndarray:
         """Each bin's weight in a forecast made as bin `origin` begins, (M, half-lives).

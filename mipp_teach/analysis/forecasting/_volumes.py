@@ -13,7 +13,6 @@ from ._schedule import Schedule, trial_bins
 TRIALS_FOR_TOTAL = 40  # enough to meet most phases of a week. Each costs little
 TRIALS_FOR_SHARES = 12
 PSEUDO_COUNT = 0.5  # events, so that a phase or a stretch with none does not forecast none
-LONGEST_LEAD = 0.25  # of the past. Forecasts from further back would have too little to go on
 
 
 class Volumes:
@@ -39,9 +38,7 @@ class Volumes:
         return self._for_step(step).spread
 
     def _for_step(self, step: int) -> "_Tuned":
-        """Steps share their tuning: 0, 1, 2 and 3, 4 to 7, and so on."""
-        lead = min(step, int(LONGEST_LEAD * self.schedule.M))
-        lead = 2 ** lead.bit_length() // 2
+        lead = self.schedule.lead(step)
         if lead not in self._tuned:
             self._tuned[lead] = _Tuned(self, lead)
         return self._tuned[lead]
