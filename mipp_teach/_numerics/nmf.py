@@ -11,7 +11,7 @@ Factors = tuple[np.ndarray, np.ndarray]
 
 # Pseudo-counts. They keep every entry above zero, where a multiplicative update could not move it.
 ROW_PSEUDO_COUNT = 0.1  # events, shared among a row's dimensions
-COLUMN_PSEUDO_SHARE = 0.01  # of a typical dimension's events, shared among the columns by size
+COLUMN_PSEUDO_SHARE = 0.05  # of a typical dimension's events, shared among the columns by size
 CROWDED = 0.05  # with this share of the cells filled, dense products are the quicker
 
 

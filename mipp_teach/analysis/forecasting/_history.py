@@ -53,7 +53,7 @@ class History:
         # Multiplying by one of these adds up the values of edges, or of pairs, in groups.
         self.by_source, self.by_target = _adder(self.source, N), _adder(self.target, N)
         self.by_column = _adder(self.column, len(self.columns))
-        self.by_pair = _adder(self.pair, len(pairs))
+        self.by_pair = _adder(self.pair, len(pairs)).tocsr()
         self.pairs_by_source = _adder(self.pair_source, N)
         self._by_bin = self.counts.T
 
