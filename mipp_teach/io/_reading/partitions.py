@@ -18,7 +18,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..._numerics import arguments, storage
-from ..._numerics.bins import binning
+from ..._numerics.bins import binning, stamps
 from ..._numerics.bins.binning import Edges
 from ..._numerics.progress import progress_bar
 from ...events import Events
@@ -184,8 +184,11 @@ def _outline(events: Events, window: Any) -> pd.Series:
 
     They show what `histogram` needs for its bins: the span, any stray times and a coarse clock.
     """
-    weights = pd.Series(1 if events.weight is None else events.weight, events.time)
-    so_far = weights.groupby(level=0).sum().cumsum()
+    times, counts = stamps.tally(stamps.as_numbers(events.time), events.weight)
+    if isinstance(events.time, pd.DatetimeIndex):
+        utc = pd.DatetimeIndex(times.view(f"datetime64[{events.time.unit}]"), tz="UTC")
+        times = utc.tz_convert(events.time.tz)
+    so_far = pd.Series(counts.cumsum(dtype=np.int64), times)
     if len(so_far) == 0:
         return so_far
     kept = np.zeros(len(so_far), bool)
