@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from math import comb
 
 import numpy as np
 import pandas as pd
@@ -119,8 +120,9 @@ def _test_side(
         return []
 
     rhythm = usual(by_block[nodes], blocks.add(shares), blocks.slot)[1]
-    parts = slices(len(nodes), len(blocks) ** 2)
-    grams = np.concatenate([kernels.volume_grams(by_block[nodes[part]], rhythm) for part in parts])
+    grams = np.empty((len(nodes), len(blocks), len(blocks)), np.float32)
+    for part in slices(len(nodes), len(blocks) ** 2):
+        grams[part] = kernels.volume_grams(by_block[nodes[part]], rhythm)
     split, tests = _test(grams, active[nodes], blocks, rng)
     within_block = (rhythm / by_block[nodes].sum(axis=0).clip(1))[blocks.of_bin]
     bins, effect = dating.of_volume(by_bin[nodes], within_block * by_bin.sum(axis=0), blocks, split)
@@ -129,7 +131,7 @@ def _test_side(
     nodes = nodes[np.bincount(pairs.node)[nodes] > 1]  # with one partner there is no choice
     if len(nodes):
         directions = kernels.directions(positions)
-        grams = np.empty((len(nodes), len(blocks), len(blocks)), np.float32)
+        grams = grams[: len(nodes)]  # the largest array, so it is used again
         batches = kernels.by_degree(replace(pairs, counts=blocks.add(pairs.counts)), nodes)
         for batch, partners, counts in progress(batches, "Comparing blocks"):
             grams[batch] = kernels.partner_grams(counts, directions[partners])
@@ -146,12 +148,13 @@ def _test(
     # Memory shows best, and does most harm, in the nodes that are active in most blocks.
     busier = np.flatnonzero(active >= np.median(active))
     Q = memory.whitener(grams[busier[:: 1 + len(busier) // MEMORY_SAMPLE]], blocks.slot)
-    Q, splits, entries = Q.astype(np.float32), [], []
+    Q, split = Q.astype(np.float32), np.empty(len(grams), int)
+    entries = np.empty((len(grams), comb(Q.shape[1], 2)), np.float32)
     for part in slices(len(grams), len(blocks) ** 2):
         white = Q.T @ grams[part] @ Q
-        variance = np.trace(white, axis1=1, axis2=2) - white.mean(axis=1).sum(axis=1)
+        variance = np.trace(white, axis1=1, axis2=2) - white.sum(axis=(1, 2)) / Q.shape[1]
         left = variance > 1e-5 * np.trace(grams[part], axis1=1, axis2=2)  # else it was all rhythm
-        splits.append(permutation.best_split(white, Q))
-        entries.append(permutation.packed(white) * ratio(left, variance)[:, None])
-    statistic, p_value = permutation.test(np.concatenate(entries), Q, rng)
-    return np.concatenate(splits), pd.DataFrame({"statistic": statistic, "p_value": p_value})
+        split[part] = permutation.best_split(white, Q)
+        entries[part] = permutation.packed(white) * ratio(left, variance)[:, None]
+    statistic, p_value = permutation.test(entries, Q, rng)
+    return split, pd.DataFrame({"statistic": statistic, "p_value": p_value})

@@ -70,7 +70,7 @@ def unusual(
     return pd.DataFrame(
         {
             "node": fit.nodes[row % hist.N],
-            "side": names[row],
+            "side": pd.Index(list(sides)).take(row // hist.N),
             "bin": m,
             "start": fit.edges[m],
             "end": fit.edges[m + 1],
@@ -78,7 +78,7 @@ def unusual(
             "expected": expected[row, m],
             "fitted": _fitted(fit, layer)[row, m],
             "score": score[row, m],
-            "note": np.where(np.asarray(lasting)[row, m], SEE_CHANGES, ""),
+            "note": pd.Index(["", SEE_CHANGES]).take(np.asarray(lasting)[row, m]),
         }
     )
 

@@ -15,7 +15,7 @@ from .._numerics.progress import progress
 from ..embedding import Embedding
 from ..histograms import Histogram
 from ._series.pairs import adder, ratio
-from ._series.permutation import ENOUGH, FEWEST_TESTS, SMALLEST_Q
+from ._series.permutation import ENOUGH, still_needed
 
 MOST_SIMILARITIES = 5000  # layers in one table, which then takes 200 MB
 MOST_COMPARED = 200  # layers, which make 19,900 tests
@@ -186,6 +186,6 @@ def _flip_signs(agreements: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         beaten[going] += (flipped >= observed[going]).sum(axis=1)
         tried[going] += FLIPS
         going = going[beaten[going] < ENOUGH]
-        if not len(going) or tried.max() * len(going) * SMALLEST_Q >= max(len(tried), FEWEST_TESTS):
+        if still_needed(tried, going) <= 0:
             break
     return (1 + beaten) / (1 + tried)

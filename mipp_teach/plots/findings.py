@@ -35,8 +35,8 @@ def unusual(
     table = findings.unusual(fit, None, layer=layer, side=side)
     if table.empty:
         return say(new_axes(ax, size=(9, 1)), "This layer has no events.")
-    shown = table[["node", "side"]].drop_duplicates()[:count]
-    scores = shown.assign(row=range(len(shown))).merge(table)
+    shown = table[["node", "side"]][: count * fit.M].drop_duplicates()[:count]
+    scores = shown.assign(row=range(len(shown))).merge(table[table.node.isin(shown.node)])
     scores = scores.pivot(index="row", columns="bin", values="score")
     names = short_names(shown.node, fit.nodes)
     verbs = [VERBS[side] for side in shown.side]

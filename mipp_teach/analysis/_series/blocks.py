@@ -1,6 +1,7 @@
 """Blocks of consecutive bins, which are the units that a test shuffles, and the log's rhythm."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import ceil, gcd
 from typing import Any
 
@@ -52,7 +53,11 @@ class Blocks:
 
     def add(self, series: Any) -> Any:
         """Add up the last axis of an array, sparse or dense, from bins to blocks."""
-        return series @ adder(self.of_bin, len(self)).T
+        return series @ self._adder
+
+    @cached_property
+    def _adder(self) -> Any:
+        return adder(self.of_bin, len(self)).T.tocsr()
 
 
 def period(rates: np.ndarray) -> int:

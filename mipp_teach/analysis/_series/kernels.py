@@ -54,14 +54,17 @@ def partner_grams(counts: np.ndarray, directions: np.ndarray) -> np.ndarray:
     one_event = (volume > 0).sum(axis=2, keepdims=True) / total  # its square, in an average block
     residuals /= np.sqrt(np.vecdot(residuals, residuals)[..., None] + one_event)
     projected = (directions.mT @ residuals).round(DECIMALS)
-    return _without_spikes(_in_noise_units(residuals) + _in_noise_units(projected))
+    grams = _in_noise_units(residuals) + _in_noise_units(projected)
+    scale = _spike_scale(np.diagonal(grams, axis1=1, axis2=2))
+    return grams * scale[:, :, None] * scale[:, None, :]
 
 
 def volume_grams(observed: np.ndarray, rhythm: np.ndarray) -> np.ndarray:
     """Blocks are alike if in both the node is above its usual share of the network's rhythm."""
     expected = observed.sum(axis=1, keepdims=True) * rhythm / rhythm.sum()
     residuals = ratio(observed - expected, np.sqrt(expected)).round(DECIMALS)
-    return _without_spikes(residuals[:, :, None] * residuals[:, None, :])
+    residuals *= _spike_scale(residuals**2)
+    return residuals[:, :, None] * residuals[:, None, :]
 
 
 def _in_noise_units(series: np.ndarray) -> np.ndarray:
@@ -71,9 +74,7 @@ def _in_noise_units(series: np.ndarray) -> np.ndarray:
     return grams * ratio(1, np.sqrt(np.maximum(squares, 0)))[:, None, None]
 
 
-def _without_spikes(grams: np.ndarray) -> np.ndarray:
-    """Shrink the two most extreme blocks to the size of the third: a spike is no lasting change."""
-    squares = np.diagonal(grams, axis1=1, axis2=2)
+def _spike_scale(squares: np.ndarray) -> np.ndarray:
+    """What shrinks the two most extreme blocks to the third, since a spike is no lasting change."""
     third = np.partition(squares, -3, axis=1)[:, [-3]]
-    scale = np.sqrt(ratio(np.minimum(squares, third), squares))
-    return (grams * scale[:, :, None] * scale[:, None, :]).astype(np.float32)
+    return np.sqrt(ratio(np.minimum(squares, third), squares))

@@ -5,6 +5,8 @@ before and after, averaged over some splits, is then Σ G ∘ W for a matrix W. 
 same as shuffling the series, so all series and all shuffles take one matrix product.
 """
 
+from math import ceil
+
 import numpy as np
 from scipy import linalg
 
@@ -12,8 +14,9 @@ from ..._numerics.blocks import slices
 from ..._numerics.progress import progress
 from .pairs import ratio
 
-SHUFFLES = 255  # in the first round, which settles most tests
-ENOUGH = 20  # shuffles that beat the data: the p-value is then known to about a quarter of itself
+FIRST_ROUND = 49  # shuffles, which settle most tests. Each later round triples the total
+BANK = 256  # orders of the weights, each of which is tried against many orders of a series
+ENOUGH = 16  # shuffles that beat the data: the p-value is then known to about a quarter of itself
 SMALLEST_Q = 0.0025  # p-values are refined until a q-value among these tests could be this small
 FEWEST_TESTS = 200  # a small network's are refined as if it had this many, which costs little
 ROUNDING = 1e-4  # a shuffle that ties with the data must count as beating it
@@ -30,13 +33,15 @@ def splits(Q: np.ndarray) -> np.ndarray:
 
 def best_split(grams: np.ndarray, Q: np.ndarray) -> np.ndarray:
     """The block from which each series differs most from its past, with two or more each side."""
-    contrasts = splits(Q)[:, 1:-1]
-    return 2 + np.einsum("nrk,rk->nk", grams @ contrasts, contrasts).argmax(axis=1)
+    contrasts = splits(Q)[:, 1:-1].astype(grams.dtype)
+    return 2 + np.sum(grams @ contrasts * contrasts, axis=1).argmax(axis=1)
 
 
 def packed(grams: np.ndarray) -> np.ndarray:
     """The entries above the diagonal of each matrix, in single precision for speed."""
-    return grams[..., *np.triu_indices(grams.shape[-1], 1)].astype(np.float32)
+    r = grams.shape[-1]
+    above = np.flatnonzero(~np.tri(r, dtype=bool))
+    return grams.reshape(-1, r * r).take(above, axis=1).astype(np.float32, copy=False)
 
 
 def weights(Q: np.ndarray) -> np.ndarray:
@@ -47,8 +52,8 @@ def weights(Q: np.ndarray) -> np.ndarray:
     would inflate that difference.
     """
     contrasts, r = splits(Q), Q.shape[1]
-    steps = np.array([off_diagonal(np.outer(contrast, contrast)) for contrast in contrasts.T])
-    change = np.array([part.mean(axis=0) for part in np.array_split(steps[1:-1], PARTS)])
+    parts = np.array_split(contrasts[:, 1:-1], PARTS, axis=1)
+    change = np.array([off_diagonal(part @ part.T) / part.shape[1] for part in parts])
     overall = change.mean(axis=0)
     change *= ratio(np.linalg.norm(overall), np.linalg.norm(change, axis=(1, 2), keepdims=True))
 
@@ -57,8 +62,8 @@ def weights(Q: np.ndarray) -> np.ndarray:
     noise = off_diagonal(fast @ neighbours @ fast)
     noise *= np.sum(change.mean(axis=0) * neighbours) / np.sum(noise * neighbours)
     # A step also makes neighbours alike. Take that out, or a clear change would hide itself.
-    inner = steps[len(steps) // 5 : -(len(steps) // 5)]
-    noise -= ratio(np.tensordot(inner, noise), np.tensordot(inner, overall)).max() * overall
+    steps = np.hstack(parts[1:-1])
+    noise -= overall * ratio(*np.sum([noise, overall] @ steps * steps, axis=1)).max()
     return (r - 1) * np.array([*change, noise])
 
 
@@ -72,30 +77,35 @@ def test(grams: np.ndarray, Q: np.ndarray, rng: np.random.Generator) -> tuple[np
     """The statistic and the p-value of each packed G. Each must have unit trace, or be zero.
 
     A test stops once `ENOUGH` shuffles have beaten the data (Besag and Clifford, 1991). The fewer
-    that go on, the smaller the p-values that they need, and the more shuffles each gets. Later
-    rounds shuffle G, and try it against all the shuffled weights, so that a shuffle costs little.
+    that go on, the smaller the p-values that they need, and the more shuffles each gets. Each
+    shuffle of G is tried against a bank of shuffled weights, so that a million cost little.
     """
     W, r = packed(weights(Q)), Q.shape[1]
     observed = _statistic(grams, W[:, None]) - ROUNDING
-    shuffled_W = W.take(_pair_orders(_orders(SHUFFLES, r, rng)), axis=1)
-    beaten, tried = np.zeros(len(grams)), np.zeros(len(grams))
-    going, orders = np.arange(len(grams)), np.arange(r)[None]
-    while len(going):
+    shuffled_W = W.take(_pair_orders(_orders(BANK, r, rng)), axis=1)
+    beaten, tried = np.zeros((2, len(grams)))
+    going, shuffles = np.arange(len(grams)), FIRST_ROUND
+    while shuffles > 0:
+        bank = shuffled_W[:, :shuffles]
+        orders = _orders(ceil(shuffles / BANK), r, rng)
         for some in slices(len(orders), grams.shape[1]):
             pairs = _pair_orders(orders[some])
             for part in progress(slices(len(going), pairs.size), "Shuffling"):
                 rows = going[part]
                 shuffled = grams[rows].take(pairs, axis=1).reshape(-1, grams.shape[1])
-                values = _statistic(shuffled, shuffled_W).reshape(len(rows), -1)
+                values = _statistic(shuffled, bank).reshape(len(rows), -1)
                 beaten[rows] += (values >= observed[rows]).sum(axis=1)
-        tried[going] += len(orders) * SHUFFLES
+        tried[going] += len(orders) * bank.shape[1]
         going = going[beaten[going] < ENOUGH]
-        if len(going):
-            done, needed = tried[going[0]], max(len(grams), FEWEST_TESTS) / len(going) / SMALLEST_Q
-            if done >= needed:
-                break
-            orders = _orders(int(np.ceil(min(3 * done, needed - done) / SHUFFLES)), r, rng)
+        shuffles = min(2 * int(tried.max()), still_needed(tried, going))
     return observed[:, 0], (1 + beaten) / (1 + tried)
+
+
+def still_needed(tried: np.ndarray, going: np.ndarray) -> int:
+    """The further shuffles after which the tests that are still going could reach `SMALLEST_Q`."""
+    if len(going) == 0:
+        return 0
+    return ceil(max(len(tried), FEWEST_TESTS) / len(going) / SMALLEST_Q - tried.max())
 
 
 def _orders(count: int, r: int, rng: np.random.Generator) -> np.ndarray:

@@ -70,6 +70,8 @@ def _low_median(values: np.ndarray, counted: np.ndarray | None = None) -> np.nda
 
 def _weighted_median(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """Each column's weighted median. Columns with no weight get 0."""
-    weighed = weights.any(axis=0)
-    weights = np.where(weighed, weights, 1)
-    return weighed * np.quantile(values, 0.5, axis=0, weights=weights, method="inverted_cdf")
+    order = values.argsort(axis=0)
+    so_far = np.take_along_axis(weights, order, axis=0).cumsum(axis=0)
+    columns = np.arange(values.shape[1])
+    middle = order[(so_far < so_far[-1] / 2).sum(axis=0), columns]
+    return values[middle, columns] * (so_far[-1] > 0)
