@@ -56,13 +56,19 @@ def unusual(
 
     # From here on there is a row for each node as a source, then for each as a target.
     observed = np.vstack([pairs.by_node() for pairs in sides.values()])
-    expected, score = _scores(observed, np.zeros_like(observed), hist.shares, slot, len(sides))
-    passed_on = _passed_on(list(sides.values()), observed, expected, score)
-    if passed_on.any():
-        expected, score = _scores(observed, passed_on, hist.shares, slot, len(sides))
+    expected = _expected(observed, np.zeros_like(observed), hist.shares, slot, len(sides))
+    residuals, width = deviance_residual(observed, expected), np.ones((len(observed), 1))
+    active = observed.any(axis=1)
+    if active.any():
+        width[active] = spread(residuals[active], expected[active])
+    spikes = np.abs(residuals) * (np.abs(residuals) > CLEAR * width)
+    if spikes.any():
+        passed_on = _passed_on(list(sides.values()), expected, spikes)
+        expected = _expected(observed, passed_on, hist.shares, slot, len(sides))
+    score = deviance_residual(observed, expected) / width
 
     names = np.repeat(list(sides), hist.N)
-    rows = np.flatnonzero(observed.any(axis=1) & ((names == side) | (side is None)))
+    rows = np.flatnonzero(active & ((names == side) | (side is None)))
     order = np.argsort(-np.abs(score[rows]), axis=None, kind="stable")[:top]
     row, m = rows[order // hist.M], order % hist.M
     run = np.ones((1, LASTING))
@@ -83,30 +89,24 @@ def unusual(
     )
 
 
-def _scores(
+def _expected(
     observed: np.ndarray, passed_on: np.ndarray, shares: np.ndarray, slot: np.ndarray, sides: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """Expected counts and scores, where partners may account for up to `passed_on` more events."""
-    expected, score = np.zeros_like(observed), np.zeros_like(observed)
+) -> np.ndarray:
+    """The usual counts, moved towards those observed by up to the events that were passed on."""
+    expected = np.zeros_like(observed)
     for rows in np.split(np.arange(len(observed)), sides):
         rows = rows[observed[rows].any(axis=1)]
         if len(rows):
-            events, excuse = observed[rows], passed_on[rows]
-            own = usual(np.maximum(events - excuse, 0), shares, slot)[0]
-            mean = own + np.clip(events - own, np.minimum(excuse, 0), np.maximum(excuse, 0))
-            # A node that is otherwise silent is given one event in the whole log.
-            expected[rows] = mean = np.where(events > 0, np.maximum(mean, shares), mean)
-            residuals = deviance_residual(events, mean)
-            score[rows] = residuals / spread(residuals, mean)
-    return expected, score
+            events, extra = observed[rows], passed_on[rows]
+            own = usual(np.maximum(events - extra, 0), shares, slot)[0]
+            expected[rows] = own + np.clip(events - own, np.minimum(extra, 0), np.maximum(extra, 0))
+    # A node that is otherwise silent is given one event in the whole log.
+    return np.maximum(expected, shares * (observed > 0))
 
 
-def _passed_on(
-    sides: list[Pairs], observed: np.ndarray, expected: np.ndarray, score: np.ndarray
-) -> np.ndarray:
+def _passed_on(sides: list[Pairs], expected: np.ndarray, spikes: np.ndarray) -> np.ndarray:
     """For each node and bin, the events beyond the usual with partners that have a larger spike."""
-    size = np.abs(deviance_residual(observed, expected)) * (np.abs(score) > CLEAR)
-    sizes, passed_on = np.split(size, len(sides)), []
+    sizes, passed_on = np.split(spikes, len(sides)), []
     for pairs, usually, own, others in zip(
         sides, np.split(expected, len(sides)), sizes, sizes[::-1], strict=True
     ):
