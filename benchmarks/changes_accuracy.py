@@ -24,9 +24,6 @@ rng = np.random.default_rng(0)
 
 def real_logs(folder: str) -> Iterator[tuple[str, mt.Events, mt.Histogram]]:
     for name, events, width in each_log(folder):
-        if name == "Enron":
-            rows = events.to_frame().drop_duplicates().query("source != target and layer != 'bcc'")
-            events = mt.read_events(rows).between("2000-01-03", "2002-04-01")
         yield name, events, mt.histogram(events, width=width)
 
 

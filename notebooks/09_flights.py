@@ -197,24 +197,24 @@ plt.show()
 # %% [markdown]
 # In every view, most airports have a nearest neighbour from their own band. But each view has its
 # own arbitrary layout, so we cannot compare two layers this way. For that, take the cosine between
-# their fitted intensities.
+# their rates on the routes.
 
-# %% alt="A four by four table of cosines. They fall with the distance from the diagonal, to 0.48 between early and very late."
+# %% alt="A four by four table of cosines. They are highest beside the diagonal, and lowest, at 0.81, between very late flights and those that are not late."
 mt.plots.layer_similarity(daily_fit)
 plt.show()
 
 # %% [markdown]
-# The method was not told that the layers have an order. Still, the further apart two are in
-# lateness, the less alike they are.
+# The method was not told that the layers have an order. Still, each is most like a neighbour in
+# lateness, and very late flights are least like those that are early or on time.
 #
 # ## Unusual for whom?
 #
 # A hundred flights fewer is a slow day in Chicago and a shutdown in Hartford. So `mt.unusual`
-# expects each node to send its usual share of the day's traffic, and measures the gap in units of
-# that node's own noise.
+# expects each node to rise and fall with the typical one, and measures the gap in units of that
+# node's own noise. We ask it about departures.
 
 # %% alt="A grid of airports by days. Eight north-eastern airports are dark red on 5 and 6 March, and Seattle on 28 February."
-mt.plots.unusual(daily_fit)
+mt.plots.unusual(daily_fit, side="source")
 plt.show()
 
 # %% [markdown]
@@ -222,11 +222,11 @@ plt.show()
 # such as Portland, Maine (PWM), and none of the ten largest. One layer alone tells of other days.
 
 # %%
-late = mt.unusual(daily_fit, top=4, layer="very late")
+late = mt.unusual(daily_fit, top=4, layer="very late", side="source")
 late[["node", "start", "observed", "expected", "fitted"]].round({"expected": 0, "fitted": 0})
 
 # %% [markdown]
-# Houston had ten times its expected number of very late departures on 14 March. The fit has less
+# Houston had 18 times its expected number of very late departures on 14 March. The fit has less
 # than half of them: ten dimensions keep what many airports share, and smooth away much of what
 # happens to one. That is why the ranking uses the counts.
 #
