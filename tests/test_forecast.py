@@ -258,7 +258,9 @@ def test_ranking_finds_what_sorting_every_cell_finds(seed, width, d, k):
 
 
 @pytest.mark.parametrize("rate", [0.02, 1])
-def test_the_factorisation_is_nearly_as_likely_as_scikit_learns(rate):
+def test_without_pseudo_counts_the_factorisation_is_as_likely_as_scikit_learns(rate, monkeypatch):
+    monkeypatch.setattr(nmf, "ROW_PSEUDO_COUNT", 1e-6)
+    monkeypatch.setattr(nmf, "COLUMN_PSEUDO_SHARE", 1e-6)
     rng = np.random.default_rng(0)
     groups = np.eye(3)[rng.integers(3, size=(2, 500))]
     counts = rng.poisson(rate * (3 * groups[0] @ groups[1].T + 0.1))
@@ -272,4 +274,4 @@ def test_the_factorisation_is_nearly_as_likely_as_scikit_learns(rate):
         return -np.average(np.log(shares[counts > 0]), weights=counts[counts > 0])
 
     np.testing.assert_allclose((X @ Y.T).sum(axis=1), 1, rtol=1e-4)
-    assert log_loss(X @ Y.T) < log_loss(theirs) + 0.02
+    assert log_loss(X @ Y.T) < log_loss(theirs) + 0.005
