@@ -239,3 +239,19 @@ def test_other_errors_than_uneven_stamps_are_not_passed_over():
         mt.choose_M(events, 1, estimator="robust")
     with pytest.raises(TypeError, match="Only the result of choose_M"):
         mt.choose_d(mt.histogram(events, 2)).histogram()
+
+
+def test_one_timed_row_among_dates_does_not_call_for_fine_bins():
+    dates = pd.date_range("2021-04-01", periods=30).repeat(500)
+    events = log(dates.append(pd.DatetimeIndex(["2021-04-09 09:47:14"])), N=15)
+    choice = mt.choose_M(events, 2, rng=0)
+    assert (choice.best, choice.curve.index.max()) == (1, 30)
+
+
+@pytest.mark.parametrize(("step", "width", "stamps"), [("D", "1D", 2), ("MS", "1M", 14)])
+def test_the_finest_bins_hold_one_stamp_each(step, width, stamps):
+    counts = np.resize([300, 3000], stamps)
+    events = log(pd.date_range("2021-04-01", periods=stamps, freq=step).repeat(counts), N=15)
+    choice = mt.choose_M(events, 1, rng=0)
+    assert (choice.best, choice.width, choice.curve.index.max()) == (stamps, width, stamps)
+    assert mt.histogram(events, choice.best).sent.sum(axis=1).tolist() == counts.tolist()

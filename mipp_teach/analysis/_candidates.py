@@ -44,7 +44,8 @@ def default_candidates(timeline: Timeline, whole: Histogram) -> tuple[list[Candi
     """The bins to try, widest first, and the number of stamps if they are coarse (or else 0)."""
     most = min(max(FEWEST_BINS, min(whole.total, MOST_ROWS) // whole.N), widths.MAX_BINS)
     start, end = timeline.span
-    grid = find_grid(timeline.times, timeline.weight, timeline.span, (end - start) * FINEST_SHARE)
+    finest = (end - start) * FINEST_SHARE
+    grid = find_grid(timeline.times, timeline.weight, timeline.span, finest, fewest=2)
     stamps = 0 if grid is None else len(timeline.stamps_in_span(grid))
     if isinstance(start, pd.Timestamp):
         return _on_the_calendar(timeline, grid, stamps, most), stamps
@@ -66,10 +67,12 @@ def _on_the_calendar(
         if timeline.own_span:
             found[1] = Candidate(1, grid.width_of(stamps))
         lengths.setdefault(grid.width, span / max(stamps - 1, 1))
+        most = min(most, stamps)
     for width in sorted(lengths, key=lengths.__getitem__, reverse=True):
-        if 1 < span / lengths[width] <= most:
+        if 1 <= span / lengths[width] <= most:
             with suppress(UnevenBins):
                 M = len(timeline.bins_of_width(width)) - 1
                 rhythmic = width in DAILY_WIDTHS or stamps == M
-                found.setdefault(M, Candidate(M, width, rhythmic))
+                if stamps >= M or not stamps:
+                    found.setdefault(M, Candidate(M, width, rhythmic))
     return sorted(found.values())

@@ -49,7 +49,7 @@ class Choice:
         The chosen d, or a number of bins that `histogram` accepts.
     curve : Series, indexed by d or M
         The held-out squared error, rescaled so that the chosen value has 0, and predicting no
-        events at all would have 1. A d below 0 predicts better, but by no more than chance might.
+        events at all would have 1. A value below 0 predicts better, but by no more than chance might.
     singular_values : array, or None for M
         The leading ones of the whole histogram. Those lost in the noise are right to about 1%.
     elbow : int, or None for M
@@ -72,6 +72,7 @@ class Choice:
     outcome: str = "chosen"
     held_out: str = "pairs"
     _log: tuple[Events, Any] | None = None  # the events and the window that `choose_M` was given
+    _best_is_exact: bool = True  # false if `best` stands in for a number that `histogram` refuses
 
     @property
     def width(self) -> str | None:
@@ -90,7 +91,10 @@ class Choice:
     def headline(self) -> str:
         """The result in a few words, as in the title of its plot."""
         value = f"{self.curve.index.name} = {self.best:,}"
-        value += f" (bins of {self.width})" if self.width and self.best > 1 else ""
+        if not self._best_is_exact:
+            value = f"bins of {self.width}"
+        elif self.width and self.best > 1:
+            value += f" (bins of {self.width})"
         return {
             "chosen": f"Held-out {self.held_out} choose {value}",
             "at the limit": f"Search cut short: at least {value}",
@@ -186,7 +190,7 @@ def choose_M(
 
     Pairs are held out and scored much as in `choose_d`. A pair's score is
     ∫ λ̂² dt − 2 Σ_events λ̂(t). It estimates the integrated squared error of λ̂, up to a constant
-    that is the same for all M.
+    that is the same for all M. One bin is chosen unless more do better by two standard errors.
 
     Parameters
     ----------
@@ -237,12 +241,15 @@ def choose_M(
         )
 
     tried = list(results)
-    by_dimension = np.array([np.diff(g.by_part.sum(axis=0), prepend=0) for g in results.values()])
-    scores = by_dimension.sum(axis=1)
+    by_part = np.diff([gains.by_part for gains in results.values()], prepend=0)  # (M, part, d)
+    by_dimension, weights = by_part.sum(axis=1), np.ones(d)
     if target == "positions":
         sigma = np.array([g.singular_values / np.sqrt(bins.M) for bins, g in results.items()])
-        scores = by_dimension @ _position_weights(by_dimension, sigma)
+        weights = _position_weights(by_dimension, sigma)
+    scores = by_dimension @ weights
     place = _first_best(scores)
+    if tried[0].M == 1 and not _is_clearly_positive((by_part[place] - by_part[0]) @ weights):
+        place = 0  # any change over time may be chance
     chosen, outcome, notes = tried[place], "chosen", []
     if not _is_clearly_positive(results[chosen].by_part).any():
         chosen, outcome, notes = tried[0], "no signal", [_no_signal(split, estimator)]
@@ -279,6 +286,7 @@ def choose_M(
         outcome=outcome,
         held_out=split.held_out,
         _log=(events, window),
+        _best_is_exact=best == chosen.M,
     )
 
 

@@ -130,7 +130,7 @@ class Timeline:
             return edges
         inside = self.stamps_in_span(grid)
         if grid.is_dates:  # 14 dates and 15 hold other days of the week, so runs must be equal
-            nearly_equal = isinstance(grid.step, pd.Timedelta) and len(inside) % M == 0
+            nearly_equal = len(inside) >= M and len(inside) % M == 0
         else:
             nearly_equal = len(inside) >= MANY_STAMPS * M
         if not nearly_equal:

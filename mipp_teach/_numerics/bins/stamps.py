@@ -82,14 +82,16 @@ def tally(values: np.ndarray, weight: np.ndarray | None) -> tuple[np.ndarray, np
     return distinct, np.bincount(places, weight).astype(np.int64)
 
 
-def find_grid(times: Any, weight: np.ndarray | None, span: Any, bin_length: Any) -> Grid | None:
+def find_grid(
+    times: Any, weight: np.ndarray | None, span: Any, bin_length: Any, fewest: int = FEWEST_STAMPS
+) -> Grid | None:
     """The grid, across `span`, on which most events lie, unless it is far finer than a bin."""
     calendar, values = isinstance(times, pd.DatetimeIndex), as_numbers(times)
     fine = bin_length * NEGLIGIBLE
     fine_gap = fine / pd.Timedelta(1, times.unit) if calendar else fine
 
     def grid_of(seen: np.ndarray) -> Grid | None:
-        if len(seen) < FEWEST_STAMPS or np.diff(seen).min() <= fine_gap:
+        if len(seen) < fewest or np.diff(seen).min() <= fine_gap:
             return None
         if not calendar:
             return _numeric_grid(seen, span, fine)
