@@ -29,6 +29,8 @@ class Events:
         How many events each row stands for. None means one each.
     notes : tuple of str
         What the reader noticed about the file, for the summary.
+    name : str or None
+        Where the events came from, such as a file's name, for the summary.
     """
 
     source: np.ndarray
@@ -41,6 +43,7 @@ class Events:
     left_out: pd.DataFrame | None = None
     weight: np.ndarray | None = None
     notes: tuple[str, ...] = ()
+    name: str | None = None
 
     def __post_init__(self) -> None:
         lengths = {name: len(column) for name, column in self._columns().items()}

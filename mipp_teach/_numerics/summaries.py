@@ -15,7 +15,7 @@ NEARLY_ALL = 0.95
 def of_events(events: Any) -> str:
     rows = "" if events.weight is None else f" in {counted(len(events.time), 'row')}"
     lines = [
-        counted(len(events), "event") + rows,
+        counted(len(events), "event") + rows + (f" from {events.name}" if events.name else ""),
         f"{counted(events.N, 'node')}: {preview(events.nodes)}",
         f"{counted(events.L, 'layer')}: {preview(events.layers)}",
     ]

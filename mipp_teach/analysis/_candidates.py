@@ -40,9 +40,13 @@ class Candidate(NamedTuple):
     rhythmic: bool = False
 
 
-def default_candidates(timeline: Timeline, whole: Histogram) -> tuple[list[Candidate], int]:
-    """The bins to try, widest first, and the number of stamps if they are coarse (or else 0)."""
-    most = min(max(FEWEST_BINS, min(whole.total, MOST_ROWS) // whole.N), widths.MAX_BINS)
+def most_bins(whole: Histogram) -> int:
+    """As many as leave the average node an event in each."""
+    return min(max(FEWEST_BINS, min(whole.total, MOST_ROWS) // whole.N), widths.MAX_BINS)
+
+
+def default_candidates(timeline: Timeline, most: int) -> tuple[list[Candidate], int]:
+    """Up to `most` bins, widest first, and the number of stamps if they are coarse (or else 0)."""
     start, end = timeline.span
     finest = (end - start) * FINEST_SHARE
     grid = find_grid(timeline.times, timeline.weight, timeline.span, finest, fewest=2)

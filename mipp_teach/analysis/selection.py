@@ -14,7 +14,7 @@ from .._numerics.progress import progress_bar
 from ..embedding import check_dimension, duase
 from ..events import Events
 from ..histograms import Histogram, histogram
-from ._candidates import Candidate, default_candidates
+from ._candidates import Candidate, default_candidates, most_bins
 from ._held_out import (
     FEWEST_NODES,
     FOR_D,
@@ -216,7 +216,7 @@ def choose_M(
     d = arguments.integer("d", d, high=whole.counts.shape[1], why="at most L N")
     timeline = Timeline.of(events.time, events.weight, events.window if window is None else window)
     if candidates is None:
-        offered, stamps = default_candidates(timeline, whole)
+        offered, stamps = default_candidates(timeline, most_bins(whole))
     else:
         sizes = {arguments.integer("candidates", M) for M in np.ravel(candidates).tolist()}
         offered, stamps = [Candidate(M, rhythmic=True) for M in sorted(sizes)], 0

@@ -16,6 +16,12 @@ FAR = 3  # a gap this many times as long as the rest leaves three bins in four e
 SHOWN = 3  # strays that are listed for each end
 
 
+class StrayTimes(ValueError):
+    """A few times lie far from the rest. `window` holds the rest, and none of those."""
+
+    window: tuple
+
+
 def refuse_strays(times: Any, weight: np.ndarray | None, extent: Any) -> None:
     """Raise if a few events at either end lie beyond a gap `FAR` times as long as the rest."""
     values, (first, last) = as_numbers(times), as_numbers(extent).astype(float)
@@ -36,7 +42,10 @@ def refuse_strays(times: Any, weight: np.ndarray | None, extent: Any) -> None:
     if isinstance(times, pd.DatetimeIndex):
         moments = pd.DatetimeIndex(distinct.view(f"datetime64[{times.unit}]"), tz="UTC")
         distinct = moments.tz_convert(times.tz)
-    raise ValueError(_message(distinct, counts, start, stop))
+    window = _window_around(distinct[start], distinct[stop - 1])
+    error = StrayTimes(_message(distinct, counts, start, stop, window))
+    error.window = window
+    raise error
 
 
 def _main_stretch(times: np.ndarray, counts: np.ndarray, few: float) -> tuple[int, int]:
@@ -52,7 +61,7 @@ def _main_stretch(times: np.ndarray, counts: np.ndarray, few: float) -> tuple[in
     return early.max(initial=-1) + 1, high + late.min(initial=len(gaps) - high) + 1
 
 
-def _message(times: Any, counts: np.ndarray, start: int, stop: int) -> str:
+def _message(times: Any, counts: np.ndarray, start: int, stop: int, window: tuple) -> str:
     lines = [
         "A few times lie far from the rest, and would leave nearly every bin empty. "
         f"{counts[start:stop].sum():,} events run from {times[start]} to {times[stop - 1]}, but:"
@@ -61,7 +70,6 @@ def _message(times: Any, counts: np.ndarray, start: int, stop: int) -> str:
         lines += [f"  {n:,} at {t}" for t, n in zip(times[end][:SHOWN], counts[end], strict=False)]
         if len(times[end]) > SHOWN:
             lines.append(f"  {counts[end][SHOWN:].sum():,} more, up to {times[end][-1]}")
-    window = _window_around(times[start], times[stop - 1])
     lines.append(
         f"To leave those out, use events.between{window}, or give window={window}. "
         "To keep them, give a window that holds them."
