@@ -49,7 +49,7 @@ class Choice:
         The chosen d, or a number of bins that `histogram` accepts.
     curve : Series, indexed by d or M
         The held-out squared error, rescaled so that the chosen value has 0, and predicting no
-        events at all would have 1. A value below 0 predicts better, but by no more than chance might.
+        events at all would have 1. A value below 0 predicts better, but perhaps by chance.
     singular_values : array, or None for M
         The leading ones of the whole histogram. Those lost in the noise are right to about 1%.
     elbow : int, or None for M
