@@ -2,10 +2,9 @@
 
 import io
 
-import nbformat
 import numpy as np
 import pytest
-from build_widgets import explorer_names, page, path
+from build_widgets import explorer_names
 from PIL import Image
 
 import mipp_teach as mt
@@ -58,11 +57,6 @@ def test_the_button_draws_fresh_data(name):
     before = explorer.png
     explorer.button.click()
     assert explorer.png != before
-
-
-@every_explorer
-def test_its_app_is_in_step(name):
-    assert nbformat.read(path(name), 4) == page(name), "run build_widgets.py"
 
 
 def toy(control=None):
@@ -148,6 +142,14 @@ def test_an_explorer_can_be_drawn_larger():
     explorer = toy()
     explorer.resize((4, 2), dpi=150)
     assert pixels(explorer).shape == (300, 600, 3)
+
+
+def test_a_long_caption_is_set_smaller_and_stays_under_the_axes():
+    explorer = toy()
+    short = pixels(explorer)
+    long = np.asarray(Image.open(io.BytesIO(explorer._canvas.picture("A long caption. " * 20))))
+    rows, columns = (long != short).any(axis=2).nonzero()
+    assert rows.min() >= 350 and rows.max() < 399 and 0 < columns.min() < columns.max() < 949
 
 
 def notes(explorer):

@@ -37,12 +37,12 @@ def gallery(options: list[str]) -> None:
     """Serve the one-page apps, behind a token."""
     if find_spec("voila") is None:
         raise ValueError("The gallery needs Voilà. Install it with: python -m pip install voila")
-    from voila.app import main
+    from .gallery import APPS
+    from .gallery_server import GalleryServer
 
     settings = [
         f"--Voila.ip={LOCALHOST}",
         "--token",
-        "--classic-tree",  # a list of plain links
         "--MappingKernelManager.cull_idle_timeout=600",  # free the memory of closed pages
     ]
-    main([str(course.ROOT / "widgets"), *settings, *options])
+    GalleryServer.launch_instance([str(APPS), *settings, *options])

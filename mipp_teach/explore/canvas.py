@@ -13,8 +13,9 @@ from PIL import Image
 
 from ..plots.style import COLOURS
 
-CAPTION_INCHES = 0.5  # two lines
+CAPTION_LINES, CAPTION_INCHES = 2, 0.5
 CHARACTERS_PER_INCH = 11.5
+CAPTION: dict[str, Any] = {"ha": "center", "va": "center", "parse_math": False}
 NOTE: dict[str, Any] = {"ha": "right", "va": "top", "size": 10, "color": COLOURS[5], "zorder": 9}
 
 
@@ -65,6 +66,11 @@ class Canvas:
         np.asarray(self.agg.get_renderer().buffer_rgba())[:] = 255
         return self._png(sentence, height=0.5)
 
+    def is_cut_off(self) -> bool:
+        """Whether a title, a label or a legend reaches past the figure's edge."""
+        drawn, whole = self.figure.get_tightbbox(), self.figure.bbox_inches
+        return not (whole.contains(*drawn.min) and whole.contains(*drawn.max))
+
     def _count_hidden_points(self) -> None:
         """Limits hold still while a slider moves, so each panel says how many points they hide."""
         for ax in self.figure.axes:
@@ -76,8 +82,11 @@ class Canvas:
                 ax.text(0.98, 0.98, note, transform=ax.transAxes, **NOTE)
 
     def _png(self, words: str, height: float) -> bytes:
-        lines = textwrap.fill(words, int(CHARACTERS_PER_INCH * self.figure.get_figwidth()))
-        text = self.figure.text(0.5, height, lines, ha="center", va="center", parse_math=False)
+        room = width = int(CHARACTERS_PER_INCH * self.figure.get_figwidth())
+        while len(textwrap.wrap(words, width)) > CAPTION_LINES:  # smaller type, in longer lines
+            width += 1
+        text = self.figure.text(0.5, height, textwrap.fill(words, width), **CAPTION)
+        text.set_fontsize(float(text.get_fontsize()) * room / width)
         self.figure.draw_artist(text)
         text.remove()
         file = io.BytesIO()

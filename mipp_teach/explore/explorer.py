@@ -159,6 +159,11 @@ class Explorer:
             self._canvas = Canvas(self._setup, self.size, dpi)
             self.redraw()
 
+    def is_cut_off(self) -> bool:
+        """Whether the present size is too small for a title, a label or a legend."""
+        with _drawing, mpl.rc_context(RC):
+            return self._canvas.is_cut_off()
+
     def redraw(self) -> None:
         with _drawing, mpl.rc_context(RC):
             self._canvas.clear()

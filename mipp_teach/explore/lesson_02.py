@@ -33,7 +33,8 @@ def bias_and_variance() -> Explorer:
         left.set(xlim=(0, 1), ylim=(0, 3.4), xlabel="time t", ylabel="intensity ÷ rate")
         left.set_title("One edge and its histogram")
         keys = [key("truth", color=TRUTH, ls="-"), key("bin average", color=TRUTH, ls=":")]
-        left.legend(handles=[*keys, key("estimate", color=COLOURS[0], ls="-")], ncols=3, loc=9)
+        keys.append(key("estimate", color=COLOURS[0], ls="-"))
+        left.legend(handles=keys, ncols=3, loc="upper center", handlelength=1.2, columnspacing=0.9)
         right.loglog(all_M, squared_bias, color=COLOURS[5], ls="--", label="bias²")
         right.plot([], color=COLOURS[2], ls="-.", label="variance")
         right.plot([], color=TRUTH, label="sum")
@@ -77,7 +78,7 @@ def bias_and_variance() -> Explorer:
         },
         setup=setup,
         draw=draw,
-        asked={"M": [4, 9, 19, 60], "rate": [400, 3200]},
+        asked={"M": [2, 4, 9, 19, 60], "rate": [400, 3200]},
         presses=2,
     )
 

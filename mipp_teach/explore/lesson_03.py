@@ -71,5 +71,5 @@ def duase() -> Explorer:
         setup=setup,
         draw=draw,
         size=(10, 4),
-        asked={"N": [20], "M": [30], "L": [1], "true_d": [6], "d": [2, 4, 6]},
+        asked={"N": [20], "M": [30], "L": [1], "true_d": [6], "d": [2, 4, 6, 8]},
     )
