@@ -1,12 +1,17 @@
 """Sphinx settings. The source folder is the repository, so links work there and on the site."""
 
-import json
 from typing import Any
 
 project = html_title = "mipp_teach"
 author = "the mipp_teach developers"
 copyright = "2027, the mipp_teach developers"
-extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.viewcode"]
+extensions = [
+    "myst_nb",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.napoleon",
+    "sphinx.ext.viewcode",
+    "site_lessons",
+]
 root_doc = "docs/index"
 include_patterns = [
     "README.md",
@@ -17,9 +22,18 @@ include_patterns = [
 ]
 exclude_patterns = [".venv", "build", "docs/_build"]
 html_theme = "sphinx_book_theme"
-html_theme_options = {"use_download_button": False}
+html_theme_options = {
+    "use_download_button": False,
+    # Left at its default, this adds the parent theme's header, with a second Search and hidden
+    # copies of the two menu buttons. The theme's script then wires only those copies.
+    "navbar_persistent": [],
+}
 html_static_path = ["static"]
-html_css_files = ["formulas.css"]
+html_css_files = ["page.css", "lessons.css"]
+# In this order: page.js adds to the pictures that explorers.js makes.
+html_js_files = [
+    (name, {"defer": "defer"}) for name in ("element.js", "explorers.js", "page.js", "search.js")
+]
 html_copy_source = False
 
 myst_enable_extensions = ["dollarmath"]
@@ -38,17 +52,11 @@ autodoc_default_options = {"members": True}
 napoleon_custom_sections = [("Attributes", "params_style")]
 
 
-def pass_on_alt_text(app: Any, page: str, source: list[str]) -> None:
-    """Put each picture's alt text where myst-nb looks for it."""
-    if not page.startswith("notebooks/"):
-        return
-    notebook = json.loads(source[0])
-    for cell in notebook["cells"]:
-        for output in cell.get("outputs", []):
-            if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
-                cell["metadata"]["mystnb"] = {"image": {"alt": alt}}
-    source[0] = json.dumps(notebook)
+def give_search_mathjax(app: Any, page: str, template: str, context: Any, tree: Any) -> None:
+    """Search results may quote formulas."""
+    if page == "search":
+        context["has_maths_elements"] = True
 
 
 def setup(app: Any) -> None:
-    app.connect("source-read", pass_on_alt_text)
+    app.connect("html-page-context", give_search_mathjax, priority=0)  # before MathJax's own

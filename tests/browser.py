@@ -52,13 +52,15 @@ def serving(folder, *arguments, module="mipp_teach", cwd=None):
 def chromium_page(width=1280, height=720):
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=CHROMIUM or "chromium")
-        page = browser.new_page(viewport={"width": width, "height": height})
-        page.set_default_timeout(90_000)
-        page.route(
-            lambda url: not url.startswith(("http://127.0.0.1", "file:")), lambda r: r.abort()
-        )
-        yield page
+        yield offline(browser.new_page(viewport={"width": width, "height": height}))
         browser.close()
+
+
+def offline(page):
+    """The page, able to reach only our own servers and files, and patient with a slow machine."""
+    page.set_default_timeout(90_000)
+    page.route(lambda url: not url.startswith(("http://127.0.0.1", "file:")), lambda r: r.abort())
+    return page
 
 
 def moving_a_slider_changes_the_picture(page, explorer):
