@@ -80,9 +80,16 @@ def test_the_front_page_has_a_picture_and_a_question_for_each_and_needs_the_toke
     assert [text[-1] for text in page.locator("a p").all_inner_texts()] == ["?"] * len(FOUND)
 
 
+def count_controls(found):
+    return len(getattr(mt.explore, found.name)().controls)
+
+
 @needs_chromium
-@every_explorer
-def test_an_app_fills_the_screen_at_both_sizes(served, found):
+@pytest.mark.parametrize(
+    "crowding", [count_controls, lambda found: len(found.question)], ids=["controls", "question"]
+)
+def test_the_most_crowded_apps_fill_the_screen_at_both_sizes(served, crowding):
+    found = max(FOUND, key=crowding)  # every app runs the same code, and each needs a kernel
     page, address, token = served
     page.goto(f"{address}/?token={token}")
     page.locator(f"a[href$='{gallery.app_file(found)}']").click()

@@ -35,7 +35,7 @@ def show(name: str) -> None:
     # The page's script writes here how many pixels it has for the picture, as "width height".
     room = widgets.Text(layout={"display": "none"}).add_class("mipp-room")
     room.observe(lambda change: fill(explorer, *map(int, change.new.split())), "value")
-    home = '<a href="../../" aria-label="Back to the gallery">◀</a>'
+    home = '<a href="../../" aria-label="Back to the gallery">&#x25C0;</a>'
     header = widgets.HTML(f"<header>{home}<p>{as_html(found.question)}</p></header>")
     explorer.widget.children = [header, *explorer.widget.children, room]
     page = f"<style>{_static('app.css')}</style><script>{_static('app.js')}</script>"
