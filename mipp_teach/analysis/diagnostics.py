@@ -102,8 +102,12 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
     events : Events, optional
         Those that the fit was made from. Burstiness needs their times.
 
+    Notes
+    -----
     Past 50 million cells, the negative intensities are estimated from a sample of rows.
 
+    Examples
+    --------
     >>> from mipp_teach import duase, models
     >>> check(duase(models.smooth_blocks(N=50).sample_histogram(M=10, rng=0), d=2)).problems
     ()
