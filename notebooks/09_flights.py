@@ -133,10 +133,11 @@ mt.exercises.unit_trajectories.check(unit_trajectories)
 # %% [markdown]
 # ## Directions find regions
 #
-# By default, `mt.cluster` takes out size twice. Before the SVD, it divides each row and column by
-# the root of its total, so that the hubs do not use up all ten dimensions. After it, it scales each
-# node's trajectory, and its positions as a target, to length one. Compare the trees that we get
-# from positions and from directions. The second uses Ward's linkage, which favours groups of similar size.
+# By default, `mt.cluster` takes out size twice. It first embeds the counts afresh with
+# `mt.robust_duase`, which damps them so that the hubs do not use up all ten dimensions. It then
+# describes each airport by its fitted traffic with the others, scaled to length one.
+# Compare the trees that we get from positions and from directions.
+# The second uses Ward's linkage, which favours groups of similar size.
 
 # %% alt="Two dendrograms. The paper's sheds one airport at a time. That of directions splits into six branches of comparable size."
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.4))
@@ -150,20 +151,20 @@ plt.show()
 # The default then groups the directions by $k$-means, which needs no tree and so suits large
 # networks too.
 
-# %% alt="A map of airports in six clusters: the West, the south centre, the north centre, two that share the East, and one that lies mostly off the map."
+# %% alt="A map of airports in six clusters: the West, Texas and its neighbours, the small airports of the interior, those of the East, the large hubs scattered among those, and one off the map."
 airport_clusters = mt.cluster(daily_fit, K=6)
 departures = flights.to_frame().source.value_counts()
 hubs = ["ORD", "ATL", "DFW", "LAX", "MSP"]
 ax = mt.plots.node_map(airport_clusters, sizes=departures**0.5, names=hubs)
-ax.set_title("Clusters of directions are mostly regions")
+ax.set_title("Clusters of directions are regions and roles")
 plt.show()
 
 # %% [markdown]
-# The West, the south centre and the north centre each have a cluster, and another is mostly Alaska
-# and Hawaii, off the map. The East has two, which overlap: one has the hubs, and the other the
-# smaller airports that feed them. The paper likewise finds that some clusters are places and others
-# are roles. Not every label makes sense. Dallas–Fort Worth lands with Alaska, for $k$-means must
-# put every node somewhere.
+# The West has a cluster, and so have the larger cities of Texas and its neighbours. Another is
+# Hawaii, off the map. The rest of the country is split by role as well as by place. The large hubs
+# are together, since each flies nearly everywhere. The smaller airports that feed them fall into an
+# eastern cluster and an inland one. The paper likewise finds that some clusters are places and
+# others are roles. The borders are not sharp, and $k$-means must put every node somewhere.
 #
 # ## t-SNE shows who is near whom
 #
