@@ -1,6 +1,7 @@
 """cluster, its trees, t-SNE, and their plots."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import mipp_teach as mt
 from mipp_teach.analysis import clustering
+from mipp_teach.theory import people
 
 GAPS = FITS["silent node, empty bin and layer"]
 
@@ -121,3 +123,64 @@ def test_bad_input_is_refused():
         mt.cluster(fit.histogram, 2)
     with pytest.raises(ValueError, match="layer must be one of"):
         mt.tsne(fit, layer="other")
+
+
+def planted(rates, seed=0):
+    """A robust fit to Poisson counts with these rates between nodes, in four bins."""
+    counts = np.random.default_rng(seed).poisson(rates, (4, 1, *rates.shape))
+    return mt.robust_duase(mt.Histogram.from_counts(counts), 3)
+
+
+def test_the_groups_are_those_of_a_robust_fits_own_positions():
+    thirds, by_turns = np.arange(60) // 20, np.arange(60) % 3
+    fit = planted(1 + 3 * np.eye(3)[thirds][:, thirds])
+    assert adjusted_rand_score(thirds, mt.cluster(fit, 3)) == 1
+    others = 1 + 3 * np.eye(3)[by_turns]
+    moved = replace(fit, X=np.tile(others, (4, 1, 1)), Y=others[None])
+    assert adjusted_rand_score(by_turns, mt.cluster(moved, 3)) == 1
+    assert mt.cluster(fit, 3).attrs["positions"] == "Robust DUASE"
+
+
+def test_each_side_has_groups_of_its_own():
+    as_source, as_target = np.arange(60) // 20, np.arange(60) % 3
+    fit = planted(1 + 3 * np.eye(3)[as_source][:, as_target])
+    assert adjusted_rand_score(as_source, mt.cluster(fit, 3, side="source")) == 1
+    assert adjusted_rand_score(as_target, mt.cluster(fit, 3, side="target", method="ward")) == 1
+    assert adjusted_rand_score(3 * as_source + as_target, mt.cluster(fit, 9)) == 1
+
+
+def test_a_bipartite_log_is_grouped_by_side_or_together():
+    taste, buys = np.arange(90) % 3, np.arange(90) < 60
+    fit = planted((0.2 + np.eye(3)[taste][:, taste]) * np.outer(buys, ~buys))
+    assert adjusted_rand_score(taste, mt.cluster(fit, 3)) == 1
+    for side, inside in ("source", buys), ("target", ~buys):
+        labels = mt.cluster(fit, 3, side=side)
+        assert adjusted_rand_score(taste[inside], labels[inside]) == 1
+        assert (labels[~inside] == -1).all()
+    assert list(mt.tsne(fit, side="target").index) == list(range(60, 90))
+    assert list(mt.tsne(fit, of="positions").index) == list(range(60))
+
+
+def test_meetings_stored_once_are_not_split_by_the_order_of_names():
+    classes = np.arange(90) % 3
+    fit = planted(np.triu(0.1 + np.eye(3)[classes][:, classes], 1))
+    assert adjusted_rand_score(classes, mt.cluster(fit, 3)) == 1
+
+
+def test_with_one_dimension_and_no_timing_nodes_are_grouped_by_size():
+    sizes = np.repeat([1, 6], 20)
+    counts = np.random.default_rng(0).poisson(np.outer(sizes, sizes), (1, 1, 40, 40))
+    fit = mt.duase(mt.Histogram.from_counts(counts), 1)
+    assert adjusted_rand_score(sizes, mt.cluster(fit, 2)) == 1
+
+
+@pytest.mark.parametrize("K", [1, 4])
+def test_choose_K_finds_the_groups_or_says_that_there_are_none(K):
+    level = mt.Model(lambda t: np.ones((len(t), 120, 1)), np.full((2, 120, 1), 5))
+    model = people.with_hubs(
+        mt.models.random_blocks(120, 2, K, rng=0) if K > 1 else level, 1, rng=0
+    )
+    hist = mt.histogram(people.sample_events(model, habits=1, bursts=0.5, rng=0), 8)
+    choice = mt.choose_K(mt.robust_duase(hist, 5), max_K=6)
+    assert choice.best == K
+    assert ("No clear groups" in repr(choice)) == (K == 1)

@@ -18,8 +18,8 @@ def edge_totals(counts: Counts, N: int) -> sparse.csr_array:
 
 def pair_totals(totals: sparse.csr_array) -> sparse.csr_array:
     """The totals added over the layers, (N, N)."""
-    N, cells = totals.shape[0], totals.tocoo()
-    return sparse.csr_array((cells.data, (cells.row, cells.col % N)), (N, N))
+    N, width = totals.shape
+    return totals @ sparse.kron(np.ones((width // N, 1)), sparse.eye_array(N), format="csr")
 
 
 def with_values(totals: sparse.csr_array, values: np.ndarray) -> sparse.csr_array:
@@ -40,11 +40,16 @@ def rescaled(totals: sparse.csr_array, rows: np.ndarray, columns: np.ndarray) ->
 
 
 def scale_edges(counts: Counts, factors: sparse.csr_array) -> Counts:
-    """The unfolded counts, with each edge multiplied by its factor in every bin."""
-    if np.all(factors.data == 1):
+    """The counts, with each N × K block multiplied by the filled cells of `factors` (N, K)."""
+    changes = with_values(factors, factors.data - 1).copy()
+    changes.eliminate_zeros()  # few are left, which makes them quick to look up
+    changes.sort_indices()
+    if changes.nnz == 0:
         return counts
+    N, K = changes.shape
     if not sparse.issparse(counts):
-        return (counts.reshape(-1, *factors.shape) * factors.toarray()).reshape(counts.shape)
-    cells = counts.tocoo()
-    values = cells.data * factors[cells.row % factors.shape[0], cells.col]
+        blocks = counts.reshape(-1, N, counts.shape[1] // K, K)
+        return (blocks * (1 + changes.toarray()[:, None])).reshape(counts.shape)
+    rows = (np.arange(counts.shape[0], dtype=np.int32) % N).repeat(np.diff(counts.indptr))
+    values = counts.data * (1 + changes[rows, counts.indices % K])
     return sparse.csr_array((values, counts.indices.copy(), counts.indptr.copy()), counts.shape)

@@ -48,7 +48,7 @@ class PooledErrorBars:
 
     def cov_X(self, nodes: np.ndarray) -> np.ndarray:
         """The covariance of the mean, plus that of the movement about it."""
-        return self.dispersion * self.error.covariance(nodes)
+        return self.dispersion * (self.error.of_mean[nodes] + self.error.of_movement(nodes))
 
     def cov_Y(self) -> np.ndarray:
         """Y is a sum over events of their influence g, so its covariance is the sum of g gᵀ."""

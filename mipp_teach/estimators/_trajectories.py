@@ -36,13 +36,12 @@ class TrajectoryError:
     def in_frame(self, to_X: np.ndarray) -> "TrajectoryError":
         return replace(self, of_mean=to_X.T @ self.of_mean @ to_X, root=self.root @ to_X)
 
-    def covariance(self, nodes: np.ndarray) -> np.ndarray:
-        """Shape (M, nodes, d, d)."""
+    def of_movement(self, nodes: np.ndarray) -> np.ndarray:
+        """The covariance of some nodes' movement: (M, nodes, d, d)."""
         root, variance = self.root[nodes], np.maximum(self.variance[..., nodes], 0)
         N, curves, d = root.shape
         pieces = (root[..., None] * root[..., None, :]).reshape(N, curves, d * d)
-        of_movement = (variance.transpose(2, 0, 1) @ pieces).transpose(1, 0, 2)
-        return of_movement.reshape(-1, N, d, d) + self.of_mean[nodes]
+        return (variance.transpose(2, 0, 1) @ pieces).transpose(1, 0, 2).reshape(-1, N, d, d)
 
 
 def denoised(

@@ -57,7 +57,7 @@ def robust_duase(hist: Histogram, d: int) -> Embedding:
     M, N, L = hist.M, hist.N, hist.L
     with progress_bar("Fitting", 2) as advance:
         totals = edge_totals(hist.counts, N)
-        axes = capped_axes(totals, min(d, N))
+        axes, predicted = capped_axes(totals, min(d, N))
         capped = axes.counts
         kept = with_values(totals, capped.data / totals.data)
         # Habits fill every dimension of the totals. Without them, some may show only in time.
@@ -71,7 +71,7 @@ def robust_duase(hist: Histogram, d: int) -> Embedding:
         X, error, pace = _trajectories(fine.counts, totals, capped, hist.shares, axes.H, dispersion)
 
     to_X, to_Y, values = balanced_frame(X.reshape(-1, d) * hist.row_weight[:, None], axes.Y)
-    affinity = Affinity(hist, totals, capped, capped @ axes.H, axes.Y, dispersion)
+    affinity = Affinity(hist, totals, capped, predicted, capped @ axes.H, axes.Y, dispersion)
     bars = RobustErrorBars(axes, affinity, X, error, pace, to_X, to_Y)
     place = partial(_place, axes, dispersion, to_X)
     X, Y = X @ to_X, (axes.Y @ to_Y).reshape(L, N, d)

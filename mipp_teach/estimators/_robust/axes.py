@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..._numerics.edge_totals import pair_totals, products, rescaled, with_values
+from ..._numerics.edge_totals import pair_totals, products, rescaled, scale_edges, with_values
 from ..._numerics.svd import Scaled, truncated_svd
 
 # No edge counts for more than CAP × (1 + its fitted total). With exponential affinities that
 # cuts off a twentieth of the events. A lower cap adds bias, and a higher one lets habits in.
 CAP = 3
 PASSES = 2  # the first fit, to logarithms, is too low. After two passes the caps hardly move
+MOST_LEVERAGE = 0.5  # past this, leaving an edge out would leave too little to go on
 WEAKEST = 0.5  # cosine with the counts, below which an axis is noise and must not be blown up
 
 
@@ -72,19 +73,27 @@ def along(
     return Axes(counts, rows, columns, U @ left, V @ right.T, values)
 
 
-def capped_axes(totals: sparse.csr_array, d: int) -> Axes:
-    """Axes from the logarithms of the totals, and the totals capped by the fit along them."""
+def capped_axes(totals: sparse.csr_array, d: int) -> tuple[Axes, np.ndarray]:
+    """Axes from the logarithms of the totals, with the totals capped by the fit along them.
+
+    Also what the other edges predict for each capped total that is not zero.
+    """
     totals = _without_lone_peaks(totals)
     damped = with_values(totals, np.log1p(totals.data))
     rows, columns = degree_scales(damped)
     U, values, V = truncated_svd(Scaled(damped, rows, columns), d, rough=True)
     logs = products(totals, U * values / rows[:, None], V / columns[:, None])
+    # An edge must not raise its own cap, so each is fitted from the others, as near as can be.
+    cells = totals.tocoo()
+    leverage = np.sum(U**2, axis=1)[cells.row] + np.sum(V**2, axis=1)[cells.col]
+    leverage = np.minimum(leverage, MOST_LEVERAGE)
+    logs = (logs - leverage * damped.data) / (1 - leverage)
     fitted = np.expm1(np.minimum(logs, damped.data))  # where it is higher, no cap would bite
     for _ in range(PASSES):
         capped = cap(totals, fitted)
         axes = along(U, V, capped, *degree_scales(capped))
-        fitted = products(totals, axes.X, axes.Y)
-    return axes
+        fitted = (products(totals, axes.X, axes.Y) - leverage * capped.data) / (1 - leverage)
+    return axes, fitted
 
 
 def cap(totals: sparse.csr_array, fitted: np.ndarray) -> sparse.csr_array:
@@ -103,12 +112,12 @@ def _without_lone_peaks(totals: sparse.csr_array) -> sparse.csr_array:
 
     A pair that dwarfs them could take an axis even on the log scale, and so raise its own cap.
     """
-    cells, pairs = totals.tocoo(), pair_totals(totals)
-    sources, targets = cells.row, cells.col % pairs.shape[0]
-    own, squares = pairs[sources, targets], pairs**2
-    others = squares.sum(axis=1)[sources] + squares.sum(axis=0)[targets] - 2 * own**2
-    most = CAP * (1 + np.sqrt(np.maximum(others, 0)))
-    return with_values(totals, totals.data * np.minimum(most / own, 1))
+    pairs = pair_totals(totals)
+    squares = with_values(pairs, pairs.data**2)
+    of_source = squares.sum(axis=1).repeat(np.diff(pairs.indptr))
+    others = of_source + squares.sum(axis=0)[pairs.indices] - 2 * squares.data
+    capped = cap(pairs, np.sqrt(np.maximum(others, 0)))
+    return scale_edges(totals, with_values(pairs, capped.data / pairs.data))
 
 
 def degree_scales(matrix: sparse.csr_array | np.ndarray) -> tuple[np.ndarray, np.ndarray]:

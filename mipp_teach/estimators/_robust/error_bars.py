@@ -21,6 +21,8 @@ from .axes import Axes
 SAMPLED_EDGES = 20_000  # enough to measure s and φ to a few per cent
 LOG_LIMITS = (-12, 12)  # of s and φ: from nothing to beyond any real log
 MOST_INFLATION = 8  # of a variance: this makes a dimension of pure noise consistent with zero
+# Faint movement passes for bursts. On simulations, its variance reached this share of the mean's.
+UNSEEN_MOVEMENT = 0.6
 REACH = 2  # standard errors from the estimate to the edge of a 95% region
 
 
@@ -49,7 +51,11 @@ class RobustErrorBars:
     refusal = None  # a weak dimension gets wide regions instead
 
     def cov_X(self, nodes: np.ndarray) -> np.ndarray:
-        axes, poisson = self.axes, self.error.covariance(nodes)
+        axes, in_a_bin, (long_run, _) = self.axes, self.affinity.dispersion, self._spread
+        # Movement spans the time scales from one bin to the window, and so does its dispersion.
+        of_mean, of_movement = self.error.of_mean[nodes], self.error.of_movement(nodes)
+        unseen = UNSEEN_MOVEMENT * (1 - 1 / in_a_bin)
+        poisson = (1 + unseen) * of_mean + np.sqrt(in_a_bin / long_run) * of_movement
         poisson *= np.outer(self.pace**2, self.affinity.stretch[nodes])[..., None, None]
         maps, excess = _outer(axes.H, axes.Y), self._above_caps(axis=1)[nodes]
         return self._in_all(self.X[:, nodes], poisson, maps, excess, self.to_X)
