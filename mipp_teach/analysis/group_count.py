@@ -63,5 +63,6 @@ def choose_K(fit: Embedding, *, side: str = "both", max_K: int = 20) -> GroupCou
         view = views.view(fit, side, by)
         tables[by] = pd.DataFrame([view.clarity(K) for K in progress(Ks, "Scoring")], Ks)
     by = views.clearest({by: table["excess"].max() for by, table in tables.items()})
-    clear = tables[by].query(f"excess > {CLEAR}")["silhouette"]
-    return GroupCount(int(clear.index[np.argmax(clear)]) if len(clear) else 1, tables[by], by)
+    table = tables[by]
+    clear = table["silhouette"][(table["excess"] > CLEAR) & (Ks * SMALLEST_GROUP <= active.sum())]
+    return GroupCount(int(clear.index[np.argmax(clear)]) if len(clear) else 1, table, by)
