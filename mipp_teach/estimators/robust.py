@@ -42,8 +42,9 @@ def robust_duase(hist: Histogram, d: int) -> Embedding:
     -------
     Embedding
         As for `duase`, X and Y are U Σ^½ and V Σ^½ of the fitted matrix. `X[m, i] @ Y[l, j]` is
-        the intensity of a pair of which nothing else is known. `expected(m)` also uses each pair's
-        own history, and is never negative. `cov_X()` and `cov_Y()` allow for habits and bursts.
+        the intensity without θ. It can be negative, and by step 4 it is too high for the ordinary
+        partners of a sender with a very busy pair. `expected(m)` also uses each pair's own history,
+        and is always positive. `cov_X()` and `cov_Y()` allow for habits and bursts.
 
     Examples
     --------

@@ -14,9 +14,9 @@ from ...histograms import Histogram
 from .activity import activity, rhythm
 from .axes import stretch
 
-# A low-rank rate can be zero or negative. So it is held above these shares of
-LEAST_TOTAL = 0.05  # what the sizes of the source and the target alone predict, and
-LEAST_IN_A_BIN = 0.2  # what the edge would have if it kept pace with its source.
+# A low-rank rate can be zero or negative, so it has two floors.
+LEAST_TOTAL = 0.05  # of what the sizes of the source and the target alone predict
+LEAST_IN_A_BIN = 0.2  # of what the edge would have if it kept pace with its source
 UNSEEN = 0.01, 0.5  # events expected of a node that has none: not impossible, and less than one
 
 
