@@ -184,3 +184,9 @@ def test_choose_K_finds_the_groups_or_says_that_there_are_none(K):
     choice = mt.choose_K(mt.robust_duase(hist, 5), max_K=6)
     assert choice.best == K
     assert ("No clear groups" in repr(choice)) == (K == 1)
+
+
+def test_a_range_of_sizes_is_no_set_of_groups():
+    sizes = np.random.default_rng(0).lognormal(0, 1.5, 150)
+    fit = planted(np.outer(sizes, sizes))
+    assert (mt.cluster(fit) == 0).all()

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.polynomial.polynomial import polyvander
 
 SAMPLED = 600  # points: enough to measure a silhouette to about 0.01
 STARTS = 3  # of k-means, for a score
@@ -16,10 +17,12 @@ class Clarity(NamedTuple):
     excess: float
 
 
-def clarity(points: np.ndarray, K: int) -> Clarity:
+def clarity(points: np.ndarray, K: int, trend: np.ndarray | None = None) -> Clarity:
     """The even cloud is uniform, and has as many points and the same spread along each axis.
 
     k-means cuts any cloud into pieces, and in few dimensions those have a high silhouette too.
+    A curved cloud scores higher still. Given a number for each point as a `trend`, the even cloud
+    is bent along the parabola that best follows the points as that number grows.
 
     References
     ----------
@@ -28,13 +31,31 @@ def clarity(points: np.ndarray, K: int) -> Clarity:
     gap statistic, Journal of the Royal Statistical Society B 63.
     """
     rng = np.random.default_rng(0)
-    points = points[rng.permutation(len(points))[:SAMPLED]]
+    sample = rng.permutation(len(points))[:SAMPLED]
+    points = points[sample]
     if len(np.unique(points.round(9), axis=0)) < K or len(points) <= K:
         return Clarity(0.0, 0.0)
-    spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
-    clouds = rng.random((min(SAMPLED // len(points), MOST_CLOUDS), len(points), len(spreads)))
+    shape = min(SAMPLED // len(points), MOST_CLOUDS), len(points)
+    if trend is None:
+        spreads = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+        clouds = rng.random((*shape, len(spreads))) * spreads
+    else:
+        clouds = _bent_clouds(points, trend[sample], shape, rng)
     found = _silhouette(points, K)
-    return Clarity(found, found - float(np.mean([_silhouette(c * spreads, K) for c in clouds])))
+    return Clarity(found, found - float(np.mean([_silhouette(cloud, K) for cloud in clouds])))
+
+
+def _bent_clouds(
+    points: np.ndarray, trend: np.ndarray, shape: tuple[int, int], rng: np.random.Generator
+) -> np.ndarray:
+    """Clouds that are even along the parabola, and have the points' own spread about it."""
+    trend = trend - trend.mean()
+    powers = polyvander(trend, 2)
+    parabola = np.linalg.lstsq(powers, points)[0]
+    _, spreads, axes = np.linalg.svd(points - powers @ parabola, full_matrices=False)
+    even = np.sqrt(3) * rng.uniform(-1, 1, (*shape, 1 + len(spreads)))  # of variance one
+    noise = even[..., 1:] * spreads @ axes / np.sqrt(len(points))
+    return polyvander(even[..., 0] * trend.std(), 2) @ parabola + noise
 
 
 def _silhouette(points: np.ndarray, K: int) -> float:

@@ -48,8 +48,9 @@ class View:
         """The directions in fewer coordinates, where they have far more than d."""
         return principal_components(self.directions, COMPONENTS * max(self.d, 2))
 
-    def clarity(self, K: int) -> Clarity:
-        return clarity(self.points[self.weights > FAINT], K)
+    def clarity(self, K: int, *, beyond_size: bool = False) -> Clarity:
+        sure = self.weights > FAINT
+        return clarity(self.points[sure], K, np.log(self._lengths[sure]) if beyond_size else None)
 
     @cached_property
     def _lengths(self) -> np.ndarray:

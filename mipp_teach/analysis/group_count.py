@@ -10,7 +10,7 @@ from .._numerics.progress import progress
 from ..embedding import Embedding
 from . import _views as views
 
-# Simulated logs with hubs, habits and bursts but no groups stay below this excess silhouette.
+# An excess silhouette that simulated logs with hubs and habits, but no groups, fall short of.
 CLEAR = 0.15
 SMALLEST_GROUP = 4  # nodes, on average: smaller groups arise by chance
 
@@ -58,11 +58,15 @@ def choose_K(fit: Embedding, *, side: str = "both", max_K: int = 20) -> GroupCou
     max_K = arguments.integer("max_K", max_K, low=2)
     active = views.active(fit, side)
     Ks = pd.RangeIndex(2, max(2, min(max_K, active.sum() // SMALLEST_GROUP)) + 1, name="K")
-    fit, tables = views.robust(fit), {}
+    fit, found, tables = views.robust(fit), {}, {}
     for by in progress(views.worth_trying(fit, side), "Choosing K", unit="view"):
-        view = views.view(fit, side, by)
-        tables[by] = pd.DataFrame([view.clarity(K) for K in progress(Ks, "Scoring")], Ks)
+        found[by] = views.view(fit, side, by)
+        tables[by] = pd.DataFrame([found[by].clarity(K) for K in progress(Ks, "Scoring")], Ks)
     by = views.clearest({by: table["excess"].max() for by, table in tables.items()})
     table = tables[by]
-    clear = table["silhouette"][(table["excess"] > CLEAR) & (Ks * SMALLEST_GROUP <= active.sum())]
-    return GroupCount(int(clear.index[np.argmax(clear)]) if len(clear) else 1, table, by)
+    clear = table["silhouette"][(table["excess"] > CLEAR) & (active.sum() >= Ks * SMALLEST_GROUP)]
+    best = int(clear.index[np.argmax(clear)]) if len(clear) else 1
+    # Nodes that differ only in size lie along a curve, whose pieces can look like groups.
+    if best > 1 and found[by].clarity(best, beyond_size=True).excess <= CLEAR:
+        best = 1
+    return GroupCount(best, table, by)
