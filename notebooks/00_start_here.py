@@ -17,7 +17,7 @@
 # In ten minutes you will embed 459,183 real flights and read the result. The rest of the course
 # explains why it works, and when it does not.
 #
-# Press **Shift + Enter** to run each cell in turn, or choose **Run ▸ Run All Cells**. Until you do,
+# In Jupyter, press **Shift + Enter** to run each cell in turn, or choose **Run ▸ Run All Cells**. Until you do,
 # the pictures are stills and the explorer at the end has no sliders. When you come back to a saved
 # lesson, Python has forgotten it, so choose **Run ▸ Run All Cells** again to wake its explorers.
 
@@ -139,7 +139,7 @@ plt.show()
 mt.explore.recovery()
 
 # %% [markdown]
-# Drag a slider, or type a value in the box beside it. Each dot is an estimate, and the black crosses are the truth. Raise $N$ and both panels tighten.
+# Drag a slider (in Jupyter, you can also type a value beside it). Each dot is an estimate, and the black crosses are the truth. Raise $N$ and both panels tighten.
 # Raise $M$ and the left panel gets *looser*, since each bin has fewer events to go on, while the
 # right one hardly cares. Raising $L$ helps only the left. By lesson 6 you will be able to derive all
 # three effects.

@@ -4,6 +4,7 @@ import base64
 import io
 import json
 import re
+from functools import cache
 from html import escape
 from itertools import groupby
 
@@ -78,6 +79,7 @@ def as_html(markdown: str) -> str:
     return "".join(pieces)
 
 
+@cache
 def _formula(latex: str) -> str:
     """A formula as a picture that grows with the text round it. The front page has no MathJax."""
     file = io.BytesIO()
@@ -94,7 +96,7 @@ def _formula(latex: str) -> str:
 
 def _stills(lesson: str) -> dict[str, str]:
     """The pictures of its explorers that a lesson was published with, as HTML, by name."""
-    content = course.published(lesson) or (course.notebooks() / lesson).read_bytes()
+    content = course.published(lesson) or course.from_source(lesson)
     return {
         name: f'<img src="data:image/png;base64,{escape(output["data"]["image/png"])}" alt="">'
         for cell in json.loads(content)["cells"]
