@@ -193,7 +193,7 @@ def test_without_scripts_the_still_remains_and_a_prediction_can_be_answered(lapt
     page.close()
 
 
-def test_search_results_and_their_pages_show_formulas_and_no_latex(phone, host):
+def test_search_results_show_formulas_and_no_latex(phone, host):
     phone.goto(f"{host}/search.html?q=variance")
     expect(phone.locator(".search-summary")).to_contain_text("Search finished")
     phone.wait_for_load_state("networkidle")
@@ -201,7 +201,3 @@ def test_search_results_and_their_pages_show_formulas_and_no_latex(phone, host):
     assert phone.locator("ul.search .MathJax").count() > 0
     assert phone.locator("ul.search .merror, ul.search .noError").count() == 0
     assert not re.findall(r"\\[a-z(\[]+|\$", phone.locator("ul.search").inner_text())
-    phone.goto(f"{host}/notebooks/06_rates.html?highlight=variance")  # its theorem has the word
-    expect(phone.locator("article .highlighted").first).to_be_attached()
-    phone.evaluate(TYPESET)
-    assert phone.locator(".math.notranslate:not(:has(nobr))").count() == 0

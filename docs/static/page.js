@@ -44,9 +44,6 @@ function markWideBoxes() {
 
 document.querySelectorAll("article img").forEach(makeEnlargeable);
 
-// After a search, Sphinx marks the word on the page. A mark inside a formula would break it.
-for (const formula of document.querySelectorAll(".math")) formula.classList.add("nohighlight");
-
 // The page changes size when its formulas are typeset, a solution unfolds or the phone turns.
 new ResizeObserver(markWideBoxes).observe(document.querySelector("main"));
 window.addEventListener("load", () => window.MathJax?.Hub.Queue(markWideBoxes));
