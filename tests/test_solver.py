@@ -261,6 +261,16 @@ def test_threads_are_borrowed_within_the_limit_and_given_back():
 
 
 @given(seeds, st.integers(1, 5))
+def test_a_sketch_finds_the_values_that_stand_out(seed, d):
+    rng = np.random.default_rng(seed)
+    A = with_values(np.r_[np.geomspace(1e4, 5, d), rng.random(60)], (200, 90), rng)
+    (values, V), (_, true, Vt) = solver.sketched_svd(A, 12), np.linalg.svd(A)
+    np.testing.assert_allclose(values[:d], true[:d], rtol=1e-4)
+    np.testing.assert_allclose(np.abs(np.diag(Vt[:d] @ V)), 1, atol=1e-4)
+    assert (values[d:] <= true[d:12] * (1 + 1e-6)).all()
+
+
+@given(seeds, st.integers(1, 5))
 def test_the_svd_of_a_product(seed, d):
     rng = np.random.default_rng(seed)
     X, Y = rng.normal(size=(20, d)), rng.normal(size=(9, d))

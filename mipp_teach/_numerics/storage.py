@@ -78,12 +78,17 @@ def filled_cells(counts: Counts) -> sparse.coo_array:
     return cells
 
 
+def _stored(counts: Counts) -> np.ndarray:
+    """The values alone. SciPy's own sum and max would first sort each row."""
+    return counts.data if sparse.issparse(counts) else counts
+
+
 def total(counts: Counts) -> int:
-    return int((counts.data if sparse.issparse(counts) else counts).sum())
+    return int(_stored(counts).sum())
 
 
 def is_empty(counts: Counts) -> bool:
-    stored = counts.data if sparse.issparse(counts) else counts.ravel("K")
+    stored = _stored(counts).ravel("K")
     return not (stored[:1000].any() or stored.any())  # the first few nearly always settle it
 
 
@@ -121,7 +126,7 @@ def unfold(counts: Any) -> tuple[Counts, int]:
 
 def add_blocks(counts: Counts, N: int, run: int) -> Counts:
     """Add up each `run` consecutive blocks of N rows. The last run may be shorter."""
-    integers = count_type(int(counts.max()) * run)
+    integers = count_type(int(_stored(counts).max(initial=0)) * run)
     if not sparse.issparse(counts):
         blocks = counts.reshape(-1, N, counts.shape[1])
         sums = blocks[::run].astype(integers, order="C")

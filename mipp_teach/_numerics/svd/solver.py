@@ -68,6 +68,19 @@ def next_singular_value(matrix: Scaled, V: np.ndarray) -> float:
     return float(size * np.sqrt(last.values[0]))
 
 
+def sketched_svd(matrix: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray]:
+    """At most d singular values and right vectors of an array, from three wide steps of Lanczos.
+
+    Those that stand well above the rest are accurate. The others are too low.
+    """
+    if min(matrix.shape) <= 3 * d:
+        return truncated_svd(matrix, min(d, *matrix.shape))[1:]
+    A = matrix.astype(float)
+    steps = lanczos(lambda V: V @ A.T @ A, np.empty((0, A.shape[1])), d, start=d)
+    *_, last = islice(steps, 2)  # the first estimate comes after the second step
+    return np.sqrt(last.values[:d]), last.vectors(d).T
+
+
 def product_svd(X: np.ndarray, Y: np.ndarray) -> SVD:
     """U, the singular values and V of X Yᵀ, found without forming it."""
     (Q_x, R_x), (Q_y, R_y) = np.linalg.qr(X), np.linalg.qr(Y)

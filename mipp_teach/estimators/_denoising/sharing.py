@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..._numerics.progress import progress
-from ..._numerics.svd import truncated_svd
+from ..._numerics.svd import sketched_svd
 from ..._numerics.threads import Map
 from .shrinkage import shrink, spikes
 from .smoothing import Posterior, Series, blend, in_steps, smooth
@@ -119,10 +119,7 @@ def _above_noise(matrix: np.ndarray, rows: float) -> list[np.ndarray]:
     scores on them are too large.
     """
     columns = matrix.shape[1]
-    for count in MOST_SHAPES // 4, MOST_SHAPES:  # the smaller number is nearly always enough
-        _, values, vectors = truncated_svd(matrix, min(count, *matrix.shape), rough=True)
-        if not spikes(values, rows, columns)[0].all():
-            break
+    values, vectors = sketched_svd(matrix, MOST_SHAPES)
     signal, cosine = spikes(values, rows, columns)
     values, signal, cosine = (a[: np.count_nonzero(signal)] for a in (values, signal, cosine))
     found = vectors[:, : len(values)], values, np.sqrt(rows + signal * cosine) / values, cosine
