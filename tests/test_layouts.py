@@ -5,6 +5,7 @@ import re
 import warnings
 from collections import Counter
 from datetime import date, datetime, time, timedelta
+from unittest.mock import patch
 
 import openpyxl
 import pandas as pd
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 import mipp_teach as mt
+from mipp_teach.io.reader import glimpse
 
 pytestmark = pytest.mark.filterwarnings("error")
 H = "source,target,time\n"
@@ -154,6 +156,7 @@ TIMED = [("a", "b", MORNING), ("b", "c", EVENING)]
         ("a::b::4::5.5\nb::c::1::6.5\n", FIRST_THREE | {"time": 3}, AB_BC),
         ("source<>target<>time\na<>b<>5.5\nb<>c<>6.5\n", {"sep": "<>"}, AB_BC),
         ("  source  target time\n  a   b   5.5 \n  b   c   6.5\n", {}, AB_BC),
+        ("a\tb 5.5\nb c\t6.5\n", FIRST_THREE, AB_BC),
         (H + "a,b,5.5\n\ufeff" + H + "b,c,6.5\n", {}, AB_BC),
         (
             f'source,target,time,note\na,b,5.5,"{"x" * 2_000_000}"\nb,c,6.5,{"y" * 200_000}\n',
@@ -192,6 +195,10 @@ def test_layouts_that_people_have(read, text, options, expected):
         ('"source","target","time"\n"a","b",5.5\n"b",NA,6\n"b","c",6.5\n', {}, 3, "no target"),
         (H + "a,b,5.5\nNULL,b,6\nb,c,6.5\n", {}, 3, "no source"),
         (H + "a, b, 5.5\nb, NULL, 6\nb, c, 6.5\n", {}, 3, "no target"),
+        (H + "a,b,5.5\nb,  NULL  ,6\nb,c,6.5\n", {}, 3, "no target"),
+        (H + "a,b,5.5\nb,#REF!,6\nb,c,6.5\n", {}, 3, "no target"),
+        ("source target time n\na b 5.5 1\nb  6 1\nb c 6.5 1\n", {}, 3, "no target"),
+        (H + "a,b,5.5\n # x,y,6\nb,c,6.5\n", {}, 3, "a comment mark"),
         ("x,y,NA\na,b,5.5\nb,c,6.5\n", FIRST_THREE, 1, "no time"),
         ("x,y,1\n" + H + "a,b,5.5\nb,c,6.5\n", {}, 1, "a place above the header"),
         (H + "a,b,5.5\n# x,y,6\nb,c,6.5\n", {}, 3, "a comment mark"),
@@ -304,3 +311,62 @@ def test_folders_of_parquet_keep_their_first_zeros(tmp_path):
     table = pd.DataFrame({"source": "a", "target": "b", "time": 1, "layer": ["07", "7"]})
     table.to_parquet(tmp_path / "log", partition_cols=["layer"])
     assert list(mt.read_events(tmp_path / "log").layers) == ["07", "7"]
+
+
+@pytest.mark.parametrize(
+    "above", ["Contacts of 2013", "// made 2024 by me", "%3 3 3", "#Nodes 3 4"]
+)
+def test_words_above_numbered_nodes_are_no_event(read, above):
+    with pytest.warns(match="1 with a place above the header"):
+        events = read(f"{above}\n" + "1 2 5\n" * 20, **FIRST_THREE)
+    assert triples(events) == [("1", "2", 5)] * 20
+    assert len(read("root 1 0\n" + "1 2 5\n" * 20, **FIRST_THREE)) == 21
+
+
+def test_a_header_of_digits_is_not_mistaken_for_later_events(read):
+    events = read("0,1,2\n5,6,7\n0,1,2\n1,0,2\n", **FIRST_THREE)
+    assert triples(events) == [("5", "6", 7), ("0", "1", 2), ("1", "0", 2)]
+
+
+@pytest.mark.parametrize(
+    ("text", "header"),
+    [
+        ("# Directed graph\n# SRC\tDST\tTS\n1\t2\t5\n", ["SRC", "DST", "TS"]),
+        ("% sym weighted\n1 2 5\n", [0, 1, 2]),
+        ("Log\n,from,to,at\n0,a,b,5\n", ["", "from", "to", "at"]),
+        ("at from to\n2024-01-31 08:30 a b\n", ["at", "", "from", "to"]),
+        (ZEEK, ["ts", "id", "from", "port", "to", "service"]),
+    ],
+)
+def test_a_glimpse_shows_the_header(tmp_path, text, header):
+    (path := tmp_path / "log.txt").write_text(text)
+    assert list(glimpse(path)[""].columns) == header
+
+
+CELL = st.sampled_from(
+    ["a", "b", "1", "", " a", '"a"', ' "a"', '""', "NULL", '"NULL"', "# a", "#a"]
+)
+ODD_LINE = st.sampled_from(["", " ", ",,,", ",,,note", "source,target,time,note", "a,b,1,x,y"])
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(st.tuples(CELL, CELL, st.sampled_from(["1", ""]), CELL).map(",".join) | ODD_LINE),
+    st.sampled_from(",\t "),
+)
+def test_the_fast_parser_changes_no_answer(tmp_path_factory, lines, sep):
+    text = "\n".join(["source,target,time,note", "a,b,1,x", *lines]).replace(",", sep)
+    (path := tmp_path_factory.getbasetemp() / "log.txt").write_text(text)
+
+    def outcome():
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                events = mt.read_events(path, sep=sep)
+        except ValueError as error:
+            return str(error).split(";")[0]
+        left_out = None if events.left_out is None else events.left_out.reason.to_dict()
+        return triples(events), left_out, events.notes
+
+    with patch("mipp_teach.io._reading.text.parse_plain", return_value=None):
+        row_by_row = outcome()
+    assert outcome() == row_by_row

@@ -23,9 +23,10 @@ import pyarrow as pa
 from python_calamine import CalamineError
 
 from ..._numerics import arguments
-from . import json_lines, text, workbooks
+from . import delimited, json_lines, text, workbooks
 from .columns import NAME_ROLES, Columns, Wanted, locate, unused_hints
-from .layout import HEAD_ROWS, guess_columns
+from .headers import first_table
+from .layout import HEAD_ROWS
 
 DAMAGED = (
     OSError,
@@ -77,14 +78,14 @@ def first_rows(data: str | PathLike[str], options: Options) -> dict[str, pd.Data
         if _is_parquet(path):
             return {"": _parquet_files(path).head(HEAD_ROWS).to_pandas(ignore_metadata=True)}
         if path.suffix.lower() in workbooks.ENDINGS:
-            sheets = workbooks.read_sheets(path)
-            heads = {name: list(rows.values())[:HEAD_ROWS] for name, rows in sheets.items()}
-            return {name: guess_columns(head, None) for name, head in heads.items()}
+            sheets = workbooks.read_sheets(path).items()
+            return {name: first_table(workbooks.head_of(sheet), None) for name, sheet in sheets}
         content = _as_utf8(path, options)
         if json_lines.is_json(path, content):
             return {"": json_lines.read_json(content)[:HEAD_ROWS]}
         sep, records = text.first_records(content, set(), options.sep)
-        return {"": guess_columns([text.values_of(cells) for _, _, cells in records], sep)}
+        head = [delimited.values(delimited.split(row, sep)) for _, row in records]
+        return {"": first_table(head, sep)}
 
 
 def of_frame(frame: pd.DataFrame, wanted: Wanted) -> Columns:
@@ -182,7 +183,7 @@ def _as_utf8(path: Path, options: Options) -> bytes:
         )
     if encoding == "ascii" and raw.isascii():
         return raw
-    text = raw.decode(encoding).removeprefix("\ufeff")
+    text = raw.decode(encoding).replace("\ufeff", "")  # joined files have a mark each
     if not options.encoding and encoding in CODE_PAGES and (odd := re.search(r"[^\0-\x7f]", text)):
         near = text[max(odd.start() - 20, 0) : odd.end() + 20]
         warnings.warn(

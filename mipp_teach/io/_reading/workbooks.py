@@ -8,16 +8,14 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
-import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
 from ..._numerics import arguments
 from ..._numerics.progress import progress
 from .columns import Columns, Wanted, names_in
-from .layout import HEAD_ROWS, NULLS, Layout, Row, find_layout
-from .rows import ROWS, TEXT, hints, take_columns
+from .headers import find_layout
+from .layout import HEAD_ROWS, NULLS, Layout, Row
+from .rows import hints, take_columns
 
 ENDINGS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 MOST_GAPS = 5_000_000  # empty cells that calamine may hold, at 32 bytes each
@@ -39,9 +37,8 @@ def read_workbook(path: Path, wanted: Wanted, sheet: Any) -> list[Columns]:
         )
     tables, from_1904 = [], _counts_from_1904(path)
     for name, layout in layouts.items():
-        rows = list(sheets[name].values())
-        columns = take_columns(pa.array(rows, ROWS), np.array(list(sheets[name])), layout, _clean)
-        columns.notes += hints(rows[:HEAD_ROWS], layout, wanted)
+        columns = take_columns(sheets[name].items(), layout)
+        columns.notes += hints(head_of(sheets[name]), layout, wanted)
         columns.sheet, columns.from_1904 = name if len(layouts) > 1 else None, from_1904
         tables.append(columns)
     if errors:
@@ -49,20 +46,21 @@ def read_workbook(path: Path, wanted: Wanted, sheet: Any) -> list[Columns]:
     return tables
 
 
+def head_of(sheet: Sheet) -> list[Row]:
+    return list(sheet.values())[:HEAD_ROWS]
+
+
 def _layouts(
     sheets: dict[str, Sheet], wanted: Wanted
 ) -> tuple[dict[str, Layout], dict[str, ValueError]]:
     """The layout of each sheet that holds events, and for each other sheet why it has none."""
     layouts, errors = {}, {}
-    heads = {name: list(sheet.values())[:HEAD_ROWS] for name, sheet in sheets.items()}
+    heads = {name: head_of(sheet) for name, sheet in sheets.items()}
     for name, head in heads.items():
         try:
             layout = find_layout(head, wanted, None)
-            if (
-                len(heads) > 1
-                and not names_in(wanted)
-                and not any(map(layout.reads_as_event, head))
-            ):
+            shows_events = names_in(wanted) or any(map(layout.reads_as_event, head))
+            if len(heads) > 1 and not shows_events:
                 raise ValueError(f"data must hold at least one event; got no events in {name!r}.")
             layouts[name] = layout
         except ValueError as error:
@@ -139,7 +137,7 @@ def _parts(path: Path, pattern: str) -> Iterator[bytes]:
 
 def _as_text(value: Any) -> str:
     if isinstance(value, str):
-        return value.strip()
+        return "" if value.strip() in NULLS else value.strip()
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     if isinstance(value, datetime) and value.time() == time():
@@ -148,7 +146,3 @@ def _as_text(value: Any) -> str:
         hours, rest = divmod(value, timedelta(hours=1))
         return f"{hours}:{datetime.min + rest:%M:%S.%f}"
     return "" if value is None else str(value)
-
-
-def _clean(cells: pa.Array) -> pa.Array:
-    return pc.if_else(pc.is_in(cells, pa.array(NULLS, TEXT)), None, cells)
