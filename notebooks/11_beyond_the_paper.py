@@ -343,5 +343,5 @@ pd.DataFrame(results).T.round(2)
 # - Shrinking softens one-offs, and slow echoes can pass for movement.
 # - These findings rest on simulation. The theorems are about DUASE.
 #
-# That is the end of the course. To try both estimators on a file of your own, go back to
-# [10. Your data](10_your_data.ipynb).
+# Echoes are only one way in which people differ from the paper's models.
+# Next: [12. Real logs](12_real_logs.ipynb).

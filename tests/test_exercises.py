@@ -26,6 +26,7 @@ from mipp_teach.exercises import Prediction, Task
 STILL_RIGHT = {
     "balance_bins": {"N and L swapped", "b and L swapped", "b and N swapped"},  # a product
     "noise_size": {"mean and M swapped"},  # a product
+    "lone_pair": {"tau_r and tau_c swapped"},  # a product
     "sin_theta": {"U and V swapped"},  # a distance is symmetric
     "inside_region": {  # the question is about two dimensions
         "axis 1 of errors frozen",
