@@ -37,7 +37,8 @@ def _log(
 
 def _comparable_X(fit: Embedding, equals: Model, sizes: np.ndarray) -> np.ndarray:
     """X with each node's true size divided out, in the frame of the model without hubs."""
-    frame = np.linalg.lstsq(np.vstack(equals.Y), np.vstack(fit.Y / sizes))[0]
+    Y, Y_hat = equals.Y.reshape(-1, fit.d), (fit.Y / sizes).reshape(-1, fit.d)
+    frame = np.linalg.lstsq(Y, Y_hat)[0]
     return fit.X / sizes @ frame.T
 
 
