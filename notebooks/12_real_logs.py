@@ -40,6 +40,7 @@ BLUE, ORANGE, GREEN = mt.plots.COLOURS[:3]
 # mail public. Priebe, Conroy, Marchette and Park (2005) made this table of 184 people, which we have
 # from the R package igraphdata, under CC BY-SA 4.0. These are real people, so we know them only by
 # number and role. A row is one recipient of one message, and its layer is the field that named them.
+# `mt.datasets.enron_emails()` gives these rows as events, but first let us look at them as a table.
 
 # %%
 raw_table = mt.datasets.enron_emails_table()
@@ -200,8 +201,8 @@ print(f"popularity {popular_score:.0%}, DUASE {plain_score:.0%}")
 # %% [markdown]
 # ## Step 1: add up the weeks, and take logarithms
 #
-# $Y$ does not move, so we can seek it in the edges' totals, where it no longer matters whether
-# e-mails came in a burst. Then we replace each total $n$ by $\log(1 + n)$. The first e-mail of a pair
+# $Y$ does not move, so we can seek it in the edges' totals, where a burst no longer stands out
+# in its own week. Then we replace each total $n$ by $\log(1 + n)$. The first e-mail of a pair
 # tells us that they know each other, and the 800th tells us little more.
 
 
@@ -351,7 +352,7 @@ mt.exercises.posterior_affinity.check(posterior_affinity)
 
 # %% [markdown]
 # `fit.expected(m)` gives the counts to expect in bin $m$, with the affinities included. Here are the
-# four busiest edges.
+# totals of the four busiest edges, to the nearest ten.
 
 # %%
 expected = sum(robust_fit.expected(m) for m in range(robust_fit.M))
@@ -364,9 +365,8 @@ by_edge = {
 names = pd.MultiIndex.from_product(
     [emails.nodes, emails.layers, emails.nodes], names=["from", "field", "to"]
 )
-busiest_edges = pd.DataFrame({k: v.ravel() for k, v in by_edge.items()}, names).nlargest(
-    4, "counted"
-)
+edge_table = pd.DataFrame({name: counts.ravel() for name, counts in by_edge.items()}, names)
+busiest_edges = edge_table.nlargest(4, "counted")
 busiest_edges.round(-1).astype(int)
 
 # %% [markdown]
@@ -397,8 +397,9 @@ mt.explore.people()
 # - **Bursts at 0.8.** DUASE collapses towards a line, as its dimensions go to a few large bursts. Pooling
 #   suffers too. Only the robust fit keeps the groups apart.
 #
-# Then set all three together. The robust fit does best, and it is still off by about half: no
-# estimator can restore information that the log does not hold. More people do help. Try $N = 120$.
+# Then set all three together. The robust fit does best, and it is still off by about half. Such a
+# log says far less than its number of events suggests. Try $N = 120$: more people help the pooled and
+# robust fits, but hardly DUASE.
 #
 # ## A better fit need not answer your question
 #
@@ -429,4 +430,4 @@ print(f"mail that stays within a cluster: {kept_inside:.0%}")
 # - Test on hidden pairs, beside a simple rival.
 #
 # Now that the positions describe nearly everyone, we can ask who changed, and when.
-# Next: [13. Who changed, and could it be chance?](13_changes.ipynb).
+# Next: [13. Who changed?](13_changes.ipynb)

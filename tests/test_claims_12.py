@@ -167,7 +167,8 @@ def test_bursts_take_duases_dimensions_and_only_robust_keeps_the_groups():
 def test_all_three_together_leave_half_and_more_people_help():
     found, larger = errors(1, 4, 0.8), errors(1, 4, 0.8, N=120)
     assert (found.idxmin(axis=1) == "robust").all() and found.robust.between(0.4, 0.6).all()
-    assert (larger.robust < 0.9 * found.robust).all()
+    left = larger / found
+    assert (left[["pooled", "robust"]] < 0.9).all(axis=None) and (left.duase > 0.9).all()
 
 
 def test_the_pair_beats_the_team():

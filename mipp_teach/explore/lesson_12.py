@@ -80,8 +80,8 @@ def people() -> Explorer:
         hold_still(axes, d)
         plain, pooled, robust = errors
         return Caption(
-            f"From {len(events):,} events, the median node's X is off by {plain:.0%} for DUASE, "
-            f"{pooled:.0%} for pooled and {robust:.0%} for robust.",
+            f"The median node's X is off by {plain:.0%} (DUASE), {pooled:.0%} (pooled) "
+            f"and {robust:.0%} (robust).",
             duase=plain,
             pooled=pooled,
             robust=robust,
