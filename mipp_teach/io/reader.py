@@ -15,7 +15,7 @@ from ..events import Events
 from ._reading import conversion, names
 from ._reading.columns import Columns, Wanted, is_position
 from ._reading.files import Options, first_rows, read_columns
-from ._reading.partitions import PartitionedEvents, is_dask
+from ._reading.partitions import Reading, is_dask, read_lazily
 from ._reading.spelling import Spelling
 
 Column = str | int
@@ -105,7 +105,7 @@ def read_events(
         tables = {None: data}
     wanted = _wanted(source=source, target=target, layer=layer, time=time, weight=weight)
     if any(map(is_dask, tables.values())):
-        return PartitionedEvents.of(tables, wanted, spelling, bipartite)  # type: ignore[return-value]
+        return read_lazily(tables, wanted, Reading(spelling, bipartite))  # type: ignore[return-value]
 
     parts = []
     with progress_bar("reading", 2 * len(tables)) as advance:
@@ -118,9 +118,9 @@ def read_events(
                 where = f"{label} sheet {columns.sheet!r}".strip() if columns.sheet else label
                 with _naming(where):
                     events = _to_events(columns, spelling)
-                parts.append(
-                    (where, events if name is None else replace(events, layers=pd.Index([name])))
-                )
+                if name is not None:
+                    events = replace(events, layers=pd.Index([name]))
+                parts.append((where, events))
             advance()
     events = conversion.joined(parts)
     conversion.report(len(events.time), conversion.reasons(events))

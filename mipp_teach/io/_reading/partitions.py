@@ -29,6 +29,7 @@ from .spelling import Spelling
 
 STAMPS_KEPT = 1_000  # times kept from each end of a partition, and again from across it
 ADDED_AT_ONCE = 4  # partitions' counts that one task holds in memory
+Plan = tuple[Edges, bool, pd.Index, pd.Index, type]  # what every partition needs, to be counted
 
 
 def is_dask(data: Any) -> bool:
@@ -43,50 +44,21 @@ class Reading:
     bipartite: bool
     both_ways: bool = False
 
+    def as_written(self, part: pd.DataFrame) -> Events:
+        return conversion.to_events(dict(part.items()), self.spelling)
+
+    def as_counted(self, events: Events) -> Events:
+        events = conversion.with_sides_apart(events) if self.bipartite else events
+        return events.undirected() if self.both_ways else events
+
 
 @dataclass(frozen=True, repr=False)
 class PartitionedEvents:
     """A log that Dask holds. Nothing is read until `histogram` counts it."""
 
-    parts: list[tuple[Any, Any]]  # each partition, and its layer if the table has just one
+    parts: list[Any]  # the delayed partitions, with their columns named by role
     reading: Reading
     may_spell_dates: bool  # whether the times are numbers of which nothing has been said
-
-    @classmethod
-    def of(
-        cls, tables: dict[Any, Any], wanted: Wanted, spelling: Spelling, bipartite: bool
-    ) -> "PartitionedEvents":
-        from dask.dataframe import DataFrame
-
-        parts, kinds = [], set()
-        for layer, frame in tables.items():
-            arguments.instance("events", frame, DataFrame, "dask.dataframe")
-            header = list(frame.columns)
-            found = locate(header, wanted)
-            for k, name in enumerate(header):
-                unused = "weight" not in found and k not in found.values()
-                if (
-                    unused
-                    and NAME_OF_A_COUNT.fullmatch(fold(name))
-                    and frame.dtypes.iloc[k].kind in "iu"
-                ):
-                    warnings.warn(
-                        f"Column {name!r} looks like a count, but each row is taken for one event. "
-                        f"If it is one, count read_events(frame, weight={name!r}).",
-                        stacklevel=3,
-                    )
-            frame = frame[[header[k] for k in found.values()]]
-            frame.columns = list(found)
-            kinds.add(kind := frame.dtypes["time"].kind)
-            if kind not in "iufM" and not spelling.time_format:  # each partition might guess anew
-                raise TypeError(
-                    f"time must hold dates or numbers in a Dask DataFrame; got "
-                    f"{frame.dtypes['time']}. Give read_events a time_format, or convert it with "
-                    "dask.dataframe.to_datetime."
-                )
-            parts += [(part, layer) for part in frame.to_delayed()]
-        undecided = kinds <= set("iuf") and not (spelling.unit or spelling.time_format)
-        return cls(parts, Reading(spelling, bipartite), undecided and "clock" not in wanted)
 
     def undirected(self) -> "PartitionedEvents":
         """Each event in both directions, as with `Events.undirected`."""
@@ -94,6 +66,46 @@ class PartitionedEvents:
 
     def __repr__(self) -> str:
         return f"Events in {len(self.parts):,} Dask partitions, for histogram to count"
+
+
+def read_lazily(tables: dict[Any, Any], wanted: Wanted, reading: Reading) -> PartitionedEvents:
+    """A log from one Dask DataFrame, under the key None, or from one for each layer."""
+    frames = []
+    for layer, table in tables.items():
+        frame = _by_role(table, wanted, reading.spelling)
+        if layer is not None:
+            frame = frame.assign(layer=layer).astype({"layer": pd.CategoricalDtype(list(tables))})
+        frames.append(frame)
+    numeric = all(frame.dtypes["time"].kind in "iuf" for frame in frames)
+    explained = reading.spelling.unit or reading.spelling.time_format or "clock" in wanted
+    parts = [part for frame in frames for part in frame.to_delayed()]
+    return PartitionedEvents(parts, reading, numeric and not explained)
+
+
+def _by_role(frame: Any, wanted: Wanted, spelling: Spelling) -> Any:
+    """The wanted columns, under the names of their roles."""
+    from dask.dataframe import DataFrame
+
+    arguments.instance("events", frame, DataFrame, "dask.dataframe")
+    header = list(frame.columns)
+    found = locate(header, wanted)
+    used = [header[k] for k in found.values()]
+    for name, kind in frame.dtypes.drop(used).items():
+        if "weight" not in found and kind.kind in "iu" and NAME_OF_A_COUNT.fullmatch(fold(name)):
+            warnings.warn(
+                f"Column {name!r} looks like a count, but each row is taken for one event. "
+                f"If it is one, count read_events(frame, weight={name!r}).",
+                stacklevel=4,
+            )
+    times = frame.dtypes.iloc[found["time"]]
+    if times.kind not in "iufM" and not spelling.time_format:  # each partition might guess anew
+        raise TypeError(
+            f"time must hold dates or numbers in a Dask DataFrame; got {times}. Give read_events "
+            "a time_format, or convert it with dask.dataframe.to_datetime."
+        )
+    frame = frame[used]
+    frame.columns = list(found)
+    return frame
 
 
 @dataclass(frozen=True)
@@ -104,7 +116,7 @@ class Survey:
     senders: pd.Index
     receivers: pd.Index
     layers: pd.Index
-    layer_order: pd.Index  # if the layers are categories, or the keys of a dict
+    layer_order: pd.Index  # if the layers are categories
     times: pd.Series  # from some of its times to the number of events that each stands for
     left_out: Counter[str]
     numbers: int  # how many times are numbers
@@ -127,7 +139,7 @@ def count_partitions(log: PartitionedEvents, M: int | None, width: Any, window: 
     closed_end = window is None and width is None
     integers = storage.count_type(len(outline))
     plan = delayed((totals.edges, closed_end, nodes, layers, integers), traverse=False)
-    sums = [delayed(_count)(part, layer, reading, plan) for part, layer in log.parts]
+    sums = [delayed(_count)(part, reading, plan) for part in log.parts]
     while len(sums) > 1:
         sums = [
             delayed(reduce)(add, sums[k : k + ADDED_AT_ONCE])
@@ -153,7 +165,7 @@ def _survey_all(log: PartitionedEvents, window: Any) -> tuple[Reading, Sequence[
 
     def survey(**settled: Any) -> tuple[Reading, Sequence[Survey]]:
         reading = replace(log.reading, spelling=replace(log.reading.spelling, **settled))
-        tasks = [delayed(_survey)(part, layer, reading, window) for part, layer in log.parts]
+        tasks = [delayed(_survey)(part, reading, window) for part in log.parts]
         return reading, _compute(tasks, "reading names and times")
 
     if not log.may_spell_dates:
@@ -222,16 +234,9 @@ def _date_form(surveys: Sequence[Survey], dayfirst: bool | None) -> str | None:
     return forms[0] if forms else None
 
 
-def _read(part: pd.DataFrame, layer: Any, reading: Reading) -> Events:
-    events = conversion.to_events(dict(part.items()), reading.spelling)
-    return events if layer is None else replace(events, layers=pd.Index([layer]))
-
-
-def _survey(part: pd.DataFrame, layer: Any, reading: Reading, window: Any) -> Survey:
-    events = _read(part, layer, reading)
-    order = pd.Index([] if layer is None else [layer])
-    if "layer" in part and isinstance(part["layer"].dtype, pd.CategoricalDtype):
-        order = part["layer"].cat.categories
+def _survey(part: pd.DataFrame, reading: Reading, window: Any) -> Survey:
+    events = reading.as_written(part)
+    ordered = "layer" in part and isinstance(part["layer"].dtype, pd.CategoricalDtype)
     numeric = part["time"].dtype.kind in "iuf"
     numbers = part["time"].dropna().to_numpy(float) if numeric else np.empty(0)
     return Survey(
@@ -239,27 +244,17 @@ def _survey(part: pd.DataFrame, layer: Any, reading: Reading, window: Any) -> Su
         names.drop_unused([events.source], events.nodes)[1],
         names.drop_unused([events.target], events.nodes)[1],
         events.layers,
-        order,
-        _outline(_as_counted(events, reading), window),
+        part["layer"].cat.categories if ordered else pd.Index([]),
+        _outline(reading.as_counted(events), window),
         Counter(conversion.reasons(events)),
         len(numbers),
         number_dates.count_fits(numbers),
     )
 
 
-def _as_counted(events: Events, reading: Reading) -> Events:
-    events = conversion.with_sides_apart(events) if reading.bipartite else events
-    return events.undirected() if reading.both_ways else events
-
-
-def _count(
-    part: pd.DataFrame,
-    layer: Any,
-    reading: Reading,
-    plan: tuple[Edges, bool, pd.Index, pd.Index, type],
-) -> Any:
+def _count(part: pd.DataFrame, reading: Reading, plan: Plan) -> Any:
     edges, closed_end, nodes, layers, integers = plan
-    events = _as_counted(_read(part, layer, reading), reading)
+    events = reading.as_counted(reading.as_written(part))
     if len(events) == 0:
         shape = (len(edges) - 1) * len(nodes), len(layers) * len(nodes)
         return sparse.csr_array(shape, dtype=integers)
