@@ -15,11 +15,12 @@ from ..._numerics.summaries import by_reason
 from ..._numerics.threads import borrowed_threads
 from ...events import Events
 from . import names
-from .columns import NAME_ROLES, TOTALS, Cells, row_of_totals
+from .columns import TOTALS, Cells, row_of_totals
 from .numbers import read_weights
 from .spelling import Spelling
 from .times import read_dates_and_clocks, read_times
 
+SIDES = ("source", "target")
 ONLY_LAYER = "all"  # the layer's name, where there is no column of layers
 FEW_ROWS = 50_000  # are read sooner than threads start
 ZERO_WEIGHT = "a weight of 0"
@@ -103,7 +104,7 @@ def joined(parts: list[tuple[str, Events]]) -> Events:
     _, nodes = names.gather(*(events.nodes for events in logs))
     _, layers = names.gather(*(events.layers for events in logs), keep_order=True)
     logs = [renamed(events, nodes, layers) for events in logs]
-    fields = ["source", "target", "layer"] + ["weight"] * (logs[0].weight is not None)
+    fields = [*SIDES, "layer"] if logs[0].weight is None else [*SIDES, "layer", "weight"]
     columns: Any = {name: np.concatenate([getattr(log, name) for log in logs]) for name in fields}
     left_out = [e.left_out.assign(part=label) for label, e in parts if e.left_out is not None]
     return Events(
@@ -135,22 +136,27 @@ def _joined_times(parts: list[tuple[str, Events]]) -> Any:
 
 def refuse_totals(events: Events, cells: Cells) -> None:
     """A row named Total holds a spreadsheet's sums, unless Total behaves as other names do."""
-    for role in NAME_ROLES:
-        labels, column = events.layers if role == "layer" else events.nodes, getattr(events, role)
-        for k in names.positions_of(TOTALS, labels):
-            rows = column == k
-            both_ways = ((events.source == k) & (events.target != k)).any() and (
-                (events.target == k) & (events.source != k)
-            ).any()
-            if not rows.any() or rows.all() or (role != "layer" and both_ways):
-                continue
-            others = np.r_[events.source[~rows], events.target[~rows]]
-            strangers = not np.isin(np.r_[events.source[rows], events.target[rows]], others).any()
-            among_numbers = role != "layer" and labels.delete(k).str.isdecimal().all()
-            if rows[-1] or strangers or among_numbers:
-                typed = cells[role]
-                row = typed.index[typed.astype(str).str.strip() == labels[k]][0]
-                raise row_of_totals(labels[k], row, typed.name)
+    nodes = names.positions_of(TOTALS, events.nodes)
+    suspects = [(role, k) for k in nodes if not _goes_both_ways(events, k) for role in SIDES]
+    suspects += [("layer", k) for k in names.positions_of(TOTALS, events.layers)]
+    for role, k in suspects:
+        labels = events.layers if role == "layer" else events.nodes
+        rows = getattr(events, role) == k
+        if not rows.any() or rows.all():
+            continue
+        others = np.r_[events.source[~rows], events.target[~rows]]
+        strangers = not np.isin(np.r_[events.source[rows], events.target[rows]], others).any()
+        among_numbers = role != "layer" and labels.delete(k).str.isdecimal().all()
+        if rows[-1] or strangers or among_numbers:
+            typed = cells[role]
+            row = typed.index[typed.astype(str).str.strip() == labels[k]][0]
+            raise row_of_totals(labels[k], row, typed.name)
+
+
+def _goes_both_ways(events: Events, node: int) -> bool:
+    """Whether a node sends to others, and receives from others."""
+    sends, receives = events.source == node, events.target == node
+    return bool((sends & ~receives).any() and (receives & ~sends).any())
 
 
 def reasons(events: Events) -> dict[str, int]:

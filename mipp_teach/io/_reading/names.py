@@ -21,18 +21,18 @@ Values = Any  # an Arrow array of text, or an Index of anything
 
 
 def factorise(column: pd.Series) -> tuple[np.ndarray, Values]:
-    """Each row's position among a column's values, or -1 if it is empty; and those values."""
+    """Each row's position among a column's values, and those values. An empty row has -1 or ""."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         (codes,), values = drop_unused([column.array.codes], column.dtype.categories)
         return codes, values
     if column.dtype == CODED_TEXT:
-        coded = _as_arrow(column, None)
+        coded = _in_one_piece(pa.array(column.array))
         values = pd.Index(coded.dictionary.fill_null("").to_pandas())
         (codes,), values = drop_unused([coded.indices.fill_null(-1).to_numpy()], values)
         return codes, values
     if isinstance(column.array, pd.arrays.ArrowExtensionArray) and column.dtype.type is str:
-        coded = _as_arrow(pa.array(column.array).dictionary_encode(), None)
-        return coded.indices.fill_null(-1).to_numpy(), coded.dictionary
+        coded = _in_one_piece(pa.array(column.array).dictionary_encode(null_encoding="encode"))
+        return coded.indices.to_numpy(), coded.dictionary.fill_null("")
     try:
         return pd.factorize(column)
     except (TypeError, NotImplementedError):
@@ -114,10 +114,7 @@ def warn_of_look_alikes(kind: str, names: pd.Index) -> None:
     )
 
 
-def _as_arrow(values: Any, kind: pa.DataType | None = TEXT) -> pa.Array:
-    text = (
-        values if isinstance(values, pa.Array | pa.ChunkedArray) else pa.array(values.array, kind)
-    )
+def _in_one_piece(text: pa.Array | pa.ChunkedArray) -> pa.Array:
     return text.combine_chunks() if isinstance(text, pa.ChunkedArray) else text
 
 
@@ -125,7 +122,7 @@ def _join(lists: Sequence[Values]) -> Values:
     """An Index if all the values are numbers, and otherwise text. Among text, 7 is "7"."""
     kinds = {"str" if isinstance(values, pa.Array) else str(values.dtype) for values in lists}
     if kinds == {"str"}:
-        return pa.concat_arrays([_as_arrow(values) for values in lists])
+        return pa.concat_arrays([_in_one_piece(pa.array(values).cast(TEXT)) for values in lists])
     if kinds in ({"int64"}, {"int32"}):
         return pd.Index(np.concatenate(lists, dtype=np.int64))
     plain = [_plain(value) for values in lists for value in values.tolist()]

@@ -9,27 +9,27 @@ from .layout import NO_VALUE
 from .spelling import refuse
 
 MOST_EVENTS = 2**53  # floats hold every whole number up to this
+THOUSANDS = {".": "[,' ]", ",": "[.' ]"}  # what may stand between them, for each decimal mark
 
 
 def read_numbers(
     text: pd.Series, typed: pd.Series, decimal: str | None, role: str = "time"
 ) -> pd.Index:
     """Numbers with a decimal point or a decimal comma, and perhaps marks between thousands."""
-    thousands = {".": "[,' ]", ",": "[.' ]"}
-    fits = {
-        mark: text.str.fullmatch(
-            rf"[-+]?(?:(?:\d+|[1-9]\d?\d?(?:{between}\d{{3}})+)(?:[{mark}]\d*)?|[{mark}]\d+)"
-            r"(?:[eE][-+]?\d+)?"
-        )
-        for mark, between in thousands.items()
-    }
+    fits = {mark: text.str.fullmatch(_number(mark)) for mark in THOUSANDS}
     if decimal is None:
         if fits["."].all() and fits[","].all() and (commas := text.str.contains(",")).any():
             advice = "Give decimal=',' if that is a decimal comma, or else decimal='.'."
             refuse(typed, commas, "be readable in only one way", advice, role)
         decimal = max(fits, key=lambda mark: fits[mark].sum())
-    text = text.str.replace(thousands[decimal], "", regex=True).str.replace(decimal, ".")
+    text = text.str.replace(THOUSANDS[decimal], "", regex=True).str.replace(decimal, ".")
     return pd.Index(np.asarray(pc.cast(pa.array(text.where(fits[decimal])), pa.float64())))
+
+
+def _number(mark: str) -> str:
+    """The pattern of a number with this decimal mark."""
+    whole = rf"(?:\d+|[1-9]\d?\d?(?:{THOUSANDS[mark]}\d{{3}})+)"
+    return rf"[-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
 
 
 def read_weights(column: pd.Series, decimal: str | None) -> np.ndarray:

@@ -17,6 +17,7 @@ YEAR_LAST = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)($|[ T,].*)"
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 MONTH, DAY = rf"({'|'.join(MONTHS)})[a-z]*\.?", r"(\d\d?)(?:st|nd|rd|th)?"
 WEEKDAY = r"(?i)^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]* )?"
+ABOVE_12 = r"(?:1[3-9]|[23]\d)[-/.]"  # a day that cannot be a month
 CLASHING_HOUR = r"(?i) (?:00?:[\d:.]+ ?p|(?:1[3-9]|2\d):[\d:.]+ ?a)\.?m"  # 00:30 PM, 13:30 AM
 
 
@@ -85,7 +86,7 @@ def _refuse_half_converted(text: pd.Series, typed: pd.Series, year_last: np.ndar
     month, day = converted[0], converted[1]
     if (day > 12).any() or (day == month).all():
         return
-    if text[year_last].str.match(r"(?:\d\d?[-/.])?(?:1[3-9]|[23]\d)[-/.]").all():
+    if text[year_last].str.match(rf"(?:\d\d?[-/.])?{ABOVE_12}").all():
         advice = (
             "Only days above 12 are written like that, so a spreadsheet has probably swapped the "
             "day and the month of the others. Read the original file, or import it as text."
@@ -97,9 +98,8 @@ def _numbered_months(text: pd.Series) -> pd.Series:
     """Turn 31 Jan 2024, or Wednesday January 31st 2024, into 2024/1/31."""
     day_first = rf"{WEEKDAY}{DAY}[- /]{MONTH}[- /](\d{{4}}|\d\d)( |$)"
     text = text.str.replace(day_first, r"\3/\2/\1\4", regex=True)
-    text = text.str.replace(
-        rf"{WEEKDAY}{MONTH} {DAY} (\d{{4}})", r"\3/\1/\2", regex=True
-    ).str.upper()
+    month_first = rf"{WEEKDAY}{MONTH} {DAY} (\d{{4}})"
+    text = text.str.replace(month_first, r"\3/\1/\2", regex=True).str.upper()
     for number, month in enumerate(MONTHS, 1):
         text = text.str.replace(f"/{month.upper()}/", f"/{number}/")
     return text
@@ -109,9 +109,8 @@ def _day_first(text: pd.Series, typed: pd.Series, dayfirst: bool | None) -> bool
     """Whether 01/02/2024 is in February. Only a day above 12 somewhere can settle that."""
     if dayfirst is not None:
         return dayfirst
-    above_12 = r"(?:1[3-9]|[23]\d)[-/.]"
-    day_first = text.str.match(above_12).sum()
-    month_first = text.str.match(rf"\d\d?[-/.]{above_12}").sum()
+    day_first = text.str.match(ABOVE_12).sum()
+    month_first = text.str.match(rf"\d\d?[-/.]{ABOVE_12}").sum()
     if month_first > day_first:
         return False
     # 24/01/31 might begin with its year.

@@ -19,6 +19,11 @@ from .zones import in_own_offset, in_zone
 
 EXCEL_1970 = 25_569  # the serial date of 1 January 1970
 DAYS_TO_1904 = 1_462  # from the usual origin of serial dates
+CLOCK_PARTS = (
+    r"^(?P<hours>\d+):(?P<minutes>[0-5]\d)"
+    r"(?::(?P<seconds>[0-5]\d(?:[.,]\d+)?))?"
+    r" ?(?:(?P<half>[ap])\.?m\.?)?$"
+)
 NUMBER = r"[-+]?\d*(?:[.,' ]\d{3})*[.,]?\d*(?:[eE][-+]?\d+)?"
 
 
@@ -81,41 +86,51 @@ def _seconds(column: pd.Series) -> np.ndarray:
         return column.dt.total_seconds().to_numpy(float, na_value=np.nan)
     codes, distinct = pd.factorize(column.astype(str).fillna(""))
     text = _as_text(pd.Series(distinct).str.normalize("NFKC")).str.lower()
-    parts = text.str.extract(r"^(\d+):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?$")
-    hours, minutes, half = parts[0].astype(float), parts[1].astype(float), parts[3]
+    parts = text.str.extract(CLOCK_PARTS)
+    hours, minutes, half = parts.hours.astype(float), parts.minutes.astype(float), parts.half
     clash = ((half == "a") & (hours > 12)) | ((half == "p") & ((hours == 0) | (hours > 23)))
     if (bad := (hours.isna() & text.notna()) | clash).any():
         advice = "Mend the value, or describe the date and the clock with time_format=."
         refuse(column, bad.to_numpy()[codes], "have a clock such as 8:30 or 8:30:15 PM", advice)
-    if (unsure := parts[2].isna() & (hours > 24)).any() and parts[2].notna().any():
+    if (unsure := parts.seconds.isna() & (hours > 24)).any() and parts.seconds.notna().any():
         advice = "That may be minutes and seconds. Write hours, minutes and seconds in every row."
         refuse(column, unsure.to_numpy()[codes], "be readable in only one way", advice)
     hours = hours.where(half.isna(), hours % 12 + 12 * (half == "p"))
-    seconds = parts[2].str.replace(",", ".").astype(float).fillna(0)
+    seconds = parts.seconds.str.replace(",", ".").astype(float).fillna(0)
     return (3600 * hours + 60 * minutes + seconds).to_numpy()[codes]
 
 
 def _from_text(column: pd.Series, spelling: Spelling) -> Any:
     form = spelling.time_format
-    if not form and spelling.decimal != ",":
-        # Most files hold clean ISO times or numbers, which Arrow converts at once.
-        values = pa.array(column)
-        if pc.min(pc.binary_length(values)).as_py() == 0:
-            values = pa.array(column.mask(column == ""))
-        for kind in pa.timestamp("us"), pa.timestamp("us", "UTC"), pa.float64():
-            if (plain := cast_all(values, kind)) is None:
-                continue
-            if kind == pa.float64():
-                return plain
-            dates = pd.DatetimeIndex(plain, tz=kind.tz)
-            return in_own_offset(dates, values) if kind.tz and not spelling.tz else dates
+    if not form and spelling.decimal != "," and (clean := _by_arrow(column, spelling)) is not None:
+        return clean
 
     # The rest is slower, so only the first row of each distinct text, or of each hour, is read.
     filled_in = column.fillna("")
     codes, seconds = (pd.factorize(filled_in)[0], None) if form else split_hours(filled_in)
     first = np.flatnonzero(np.diff(np.maximum.accumulate(codes), prepend=-1))
-    typed = column.iloc[first]
-    text = typed.fillna("")
+    times = _read_each(column.iloc[first], spelling).take(codes)
+    if not isinstance(times, pd.DatetimeIndex):
+        return times.to_numpy(float)
+    return times if seconds is None else times + (seconds - seconds[first][codes]).astype("m8[s]")
+
+
+def _by_arrow(column: pd.Series, spelling: Spelling) -> Any:
+    """Most files hold clean ISO times or numbers, which Arrow converts at once. Or else None."""
+    text = pa.array(column)
+    if pc.min(pc.binary_length(text)).as_py() == 0:
+        text = pa.array(column.mask(column == ""))
+    if (times := cast_all(text, pa.timestamp("us"))) is not None:
+        return pd.DatetimeIndex(times)
+    if (times := cast_all(text, pa.timestamp("us", "UTC"))) is not None:
+        in_utc = pd.DatetimeIndex(times, tz="UTC")
+        return in_utc if spelling.tz else in_own_offset(in_utc, text)
+    return cast_all(text, pa.float64())
+
+
+def _read_each(typed: pd.Series, spelling: Spelling) -> pd.Index:
+    """Dates in the given form, or else numbers or dates in any spelling that we know."""
+    form, text = spelling.time_format, typed.fillna("")
     text = (text if text.str.isascii().all() else text.str.normalize("NFKC")).str.strip()
     filled = ~text.str.lower().isin(NO_VALUE).to_numpy()
     text, typed = text[filled], typed[filled]
@@ -134,10 +149,7 @@ def _from_text(column: pd.Series, spelling: Spelling) -> Any:
         refuse(typed, times.isna(), rule, "Mend the value, or describe it with time_format=.")
     if getattr(times, "tz", None) and not spelling.tz and (not form or form.endswith("%z")):
         times = in_own_offset(times, pa.array(text))
-    times = times.take(np.where(filled, filled.cumsum() - 1, -1)[codes], fill_value=np.nan)
-    if not isinstance(times, pd.DatetimeIndex):
-        return times.to_numpy(float)
-    return times if seconds is None else times + (seconds - seconds[first][codes]).astype("m8[s]")
+    return times.take(np.where(filled, filled.cumsum() - 1, -1), fill_value=np.nan)
 
 
 def _from_numbers(times: np.ndarray, column: pd.Series, spelling: Spelling) -> Any:

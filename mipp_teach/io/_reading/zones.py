@@ -51,6 +51,6 @@ def in_own_offset(times: pd.DatetimeIndex, text: pa.Array) -> pd.DatetimeIndex:
     warnings.warn(
         "The times have different offsets, so their days will be those of UTC. "
         "For local days give tz=, such as 'Europe/London'.",
-        stacklevel=8,
+        stacklevel=9,
     )
     return times
