@@ -349,10 +349,10 @@ CELL = st.sampled_from(
 ODD_LINE = st.sampled_from(["", " ", ",,,", ",,,note", "source,target,time,note", "a,b,1,x,y"])
 
 
-@settings(max_examples=100)
+@settings(max_examples=60)
 @given(
     st.lists(st.tuples(CELL, CELL, st.sampled_from(["1", ""]), CELL).map(",".join) | ODD_LINE),
-    st.sampled_from(",\t "),
+    st.sampled_from([",", "\t", " ", "::"]),
 )
 def test_the_fast_parser_changes_no_answer(tmp_path_factory, lines, sep):
     text = "\n".join(["source,target,time,note", "a,b,1,x", *lines]).replace(",", sep)

@@ -5,12 +5,15 @@ This is tuning only. At any sign that a file is otherwise, it is left to be read
 
 from itertools import islice, product
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from .delimited import lines_of, split, values
 from .layout import COMMENT_MARK, MARKS, Layout, Row
 
+ONE_BYTE = "\N{UNIT SEPARATOR}"  # stands in for a longer separator, which Arrow would refuse
 SAMPLED_BYTES = 10_000  # enough to show whether the columns are lined up with spaces
 
 
@@ -18,40 +21,31 @@ def parse_plain(
     text: bytes, first: int, first_row: Row, sep: str, layout: Layout, nulls: set[str]
 ) -> pd.DataFrame | None:
     """The columns at `layout.positions`, from the line numbered `first` on. Or else None."""
-    from pyarrow import csv
-
     start = len("".join(islice(lines_of(text), first - 1)).encode())
-    if sep == " " and not _occurs('"', text, start):
+    quoted = _occurs('"', text, start)
+    if sep == " " and not quoted:
         text, start = _single_spaced(text[start:]), 0
+    elif len(sep.encode()) > 1 and not quoted:
+        text, start, sep = text[start:].replace(sep.encode(), ONE_BYTE.encode()), 0, ONE_BYTE
     if text.endswith((b"\n\n", b"\n\r\n")):
         text = text.rstrip(b"\r\n")
     full = layout.positions[-1] < len(first_row) and not any(first_row[layout.width :])
     if not full or len(sep.encode()) > 1 or _has_padding(text, start, sep, nulls):
         return None
 
-    # Beyond the header's last name, read on to see that the cells are empty.
-    extra = range(layout.width, len(first_row))
-    names = list(map(str, range(len(first_row))))
+    extra = range(layout.width, len(first_row))  # these have no name, and so must be empty
     try:
-        table = csv.read_csv(
-            pa.py_buffer(text)[start:],
-            csv.ReadOptions(column_names=names),
-            csv.ParseOptions(delimiter=sep, ignore_empty_lines=False),
-            csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()),
-                include_columns=[names[k] for k in [*layout.positions, *extra]],
-                null_values=list(map("".join, product(["", " "], nulls, ["", " "]))),
-                strings_can_be_null=True,
-                quoted_strings_can_be_null=False,
-            ),
-        ).to_pandas()
+        body = pa.py_buffer(text)[start:]
+        table = _parse(body, sep, len(first_row), [*layout.positions, *extra], nulls)
     except pa.ArrowInvalid:  # some line has another number of cells
         return None
-    table.columns, table.index = table.columns.astype(int), table.index + first
+    table.index += first
     if any(table[k].count() for k in extra) or _has_other_rows(table, text, start, layout):
         return None
-    no_time = table[_is_empty(table[layout.found["time"]])]
-    maybe_blank = no_time.index[_is_empty(no_time[layout.found["source"]])]
+
+    source, time = (pa.array(table[layout.found[role]]) for role in ("source", "time"))
+    both_empty = pc.and_kleene(pc.equal(source, ""), pc.equal(time, "")).fill_null(True)
+    maybe_blank = table.index[np.array(both_empty)]
     if maybe_blank.empty:
         return table
     lines = text[start:].splitlines()
@@ -59,8 +53,20 @@ def parse_plain(
     return table.drop([k for k, row in rows.items() if not any(row)])
 
 
-def _is_empty(column: pd.Series) -> pd.Series:
-    return column.isna() | (column == "")
+def _parse(body: pa.Buffer, sep: str, width: int, used: list[int], nulls: set[str]) -> pd.DataFrame:
+    from pyarrow import csv
+
+    names = list(map(str, range(width)))
+    as_text = csv.ConvertOptions(
+        column_types=dict.fromkeys(names, pa.large_string()),
+        include_columns=[names[k] for k in used],
+        null_values=list(map("".join, product(["", " "], nulls, ["", " "]))),
+        strings_can_be_null=True,
+        quoted_strings_can_be_null=False,
+    )
+    every_line = csv.ParseOptions(delimiter=sep, ignore_empty_lines=False)
+    table = csv.read_csv(body, csv.ReadOptions(column_names=names), every_line, as_text)
+    return table.to_pandas().set_axis(used, axis=1)
 
 
 def _occurs(sign: str, text: bytes, start: int) -> bool:
