@@ -236,7 +236,9 @@ def test_wrong_arguments_are_named():
 def test_the_plot_shows_the_past_and_the_table_of_totals():
     counts = random_counts(rate=3)
     ahead = forecast_of(counts, 3)
-    ax = ahead.plot(4, side="target")
+    later = replace(mt.Histogram.from_counts(counts[:5]), edges=1 + np.arange(6) / 10)
+    ax = ahead.plot(4, side="target", observed=later)
+    assert (ax.lines[-1].get_ydata() == counts[:3, ..., 4].sum(axis=(1, 2))).all()
     totals = ahead.totals(side="target").query("node == 4")
     assert (ax.lines[0].get_ydata() == counts[..., 4].sum(axis=(1, 2))).all()
     assert (ax.lines[1].get_ydata() == totals.expected).all()

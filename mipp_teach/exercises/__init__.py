@@ -13,3 +13,4 @@ from .lesson_09 import *
 from .lesson_10 import *
 from .lesson_11 import *
 from .lesson_12 import *
+from .lesson_14 import *

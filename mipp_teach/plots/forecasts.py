@@ -3,15 +3,18 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
-from .._numerics import arguments
+from .._numerics import arguments, blocks
+from .._numerics.bins.binning import bin_of
 from ..analysis.forecasting.backtest import Backtest
 from ..analysis.forecasting.forecast import Forecast
+from ..histograms import Histogram
 from .names import listed, short_names
-from .style import COLOURS, GREY, group_style, key, legend_beside, new_axes, time_axis
+from .style import COLOURS, GREY, TRUTH, group_style, key, legend_beside, new_axes, time_axis
 
 __all__ = ["backtest", "forecast"]
 
@@ -19,6 +22,7 @@ NODES_SHOWN = 3  # by default: more bands would hide one another
 FEWEST_BINS_BEHIND = 28  # four cycles of a weekly rhythm, in daily bins
 MOST_MARKERS = 80
 BAND_OPACITY = 0.25
+OBSERVED: dict[str, Any] = {"color": TRUTH, "marker": "x", "ms": 5}
 METHOD_COLOURS = (GREY, GREY, COLOURS[1], COLOURS[4], COLOURS[0])  # baselines are grey
 
 
@@ -28,11 +32,13 @@ def forecast(
     *,
     level: float = 0.9,
     side: str = "source",
+    observed: Histogram | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Some nodes' events in the last bins, and then their forecasts with intervals.
 
-    By default they are the three with the most events ahead.
+    By default they are the three with the most events ahead. Give a histogram of later events as
+    `observed`, in bins of the same width, to see what then happened.
     """
     arguments.instance("ahead", ahead, Forecast, "forecast")
     totals, past = ahead.totals(level, side=side), ahead.past(side)
@@ -41,6 +47,7 @@ def forecast(
     nodes = listed(nodes)
     for node in nodes:
         arguments.position("node", node, ahead.nodes[ahead.nodes.isin(totals.node)])
+    later = None if observed is None else _later_totals(observed, ahead, nodes, side)
     ax = new_axes(ax, size=(9, 3.6))
     behind = min(len(past), max(FEWEST_BINS_BEHIND, 3 * ahead.steps))
     before, after = _centres(ahead.histogram.edges)[-behind:], _centres(ahead.edges)
@@ -58,6 +65,9 @@ def forecast(
         key("forecast", ls="--", color=GREY),
         Patch(color=GREY, alpha=BAND_OPACITY, lw=0, label=f"{100 * level:g}% interval"),
     ]
+    if later is not None:
+        keys.append(key("observed", **OBSERVED))
+        ax.plot(later.index, later, ls="", **OBSERVED)
     legend_beside(ax, keys)
     time_axis(ax, ahead.edges)
     verb, done = ("send", "sent") if side == "source" else ("receive", "received")
@@ -87,6 +97,19 @@ def backtest(result: Backtest, *, ax: Any = None) -> Any:
     right.set(title="Who is new?", xlabel=f"in the top ten, of {new:,} new partners")
     right.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return ax
+
+
+def _later_totals(observed: Histogram, ahead: Forecast, nodes: list, side: str) -> pd.DataFrame:
+    """The nodes' events in the observed bins that are among those ahead, by each bin's centre."""
+    arguments.instance("observed", observed, Histogram, "histogram")
+    chosen = observed.nodes.get_indexer(nodes) == np.arange(observed.N)[:, None]
+    if side == "source":
+        counts = observed.sent @ chosen
+    else:
+        by_source = blocks.times(observed.counts, np.tile(chosen, (observed.L, 1)).astype(float))
+        counts = by_source.reshape(observed.M, observed.N, -1).sum(axis=1)
+    centres = _centres(observed.edges)
+    return pd.DataFrame(counts, centres)[bin_of(centres, ahead.edges) >= 0]
 
 
 def _centres(edges: Any) -> Any:
