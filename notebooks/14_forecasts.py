@@ -46,7 +46,7 @@ monthly_counts = monthly_hist.counts.toarray().reshape(-1, people, people)
 past_months, october = monthly_counts[:-1], monthly_counts[-1]
 met_before = past_months.any(axis=0)
 
-# %% alt="One person's mail, with a row for each recipient and a column for each month. Most rows are streaks that last for months. A few begin only in October."
+# %% alt="One person's mail, with a row for each recipient and a column for each month. The busy rows are streaks that last for months. A few begin only in October."
 sender = np.argmax(np.minimum(monthly_counts.sum(axis=2), 30).sum(axis=0))  # the steadiest writer
 mail = monthly_counts[:, sender].T
 mail = mail[mail.any(axis=1)]
@@ -54,10 +54,13 @@ mail = mail[np.argsort((mail > 0).argmax(axis=1), kind="stable")]
 
 _, ax = plt.subplots(figsize=(7, 3.6))
 cells = ax.imshow(np.ma.masked_equal(mail, 0), aspect="auto", norm="log", cmap="viridis_r")
-plt.colorbar(cells, label="e-mails", ticks=[1, 3, 10, 30], format="%d")
+plt.colorbar(cells, label="e-mails", ticks=[1, 10, 100], format="%d")
 ax.axvline(14.5, color="black")
 ax.set_xticks(range(0, 16, 3), monthly_hist.edges[:16:3].strftime("%b %Y"))
-ax.set(ylabel="recipients, by first e-mail", title="One person's partners: most return, some are new")
+ax.set(
+    ylabel="recipients, by first e-mail",
+    title="One person's mail: habits last, and new partners appear",
+)
 plt.show()
 print(f"pairs that had met: {met_before.mean():.0%} of all")
 print(f"October's mail on those pairs: {october[met_before].sum() / october.sum():.0%}")
@@ -194,7 +197,10 @@ best_pull, best_half_life = rehearsal.stack().idxmin()
 
 ax = rehearsal.plot(logx=True, style=["o-", "s-", "D-", "v-"], figsize=(7, 3.2))
 ax.set(xlabel="pull α", ylabel="perplexity", title="Rehearsing on September")
-ax.legend(title="half-life (months)", loc="upper left", bbox_to_anchor=(1, 1))
+ax.set_xticks([0.1, 1, 10, 100], ["0.1", "1", "10", "100"])
+ax.legend(
+    ["1/4", "1", "4", "16"], title="half-life (months)", loc="upper left", bbox_to_anchor=(1, 1)
+)
 plt.show()
 print(f"best half-life {best_half_life:g}, best pull {best_pull:g}")
 
@@ -288,7 +294,7 @@ print(email_backtest.verdict)
 # %%
 flights = mt.datasets.us_flights()
 flight_backtest = mt.backtest(mt.histogram(flights, width="1D"), d=10)
-flight_backtest.scores[["perplexity"]].round()
+flight_backtest.scores[["perplexity"]].round().astype(int)
 
 # %% [markdown]
 # Here low rank adds nothing. Airlines fly a timetable, and after three weeks we have seen nearly
@@ -306,7 +312,7 @@ ax = week_ahead.plot(["LAX", "BOS"], observed=third_week)
 plt.show()
 
 # %% [markdown]
-# It has learnt the quiet weekend. It could not know of the snowstorm that closed Boston on 5 March.
+# It has learnt the quiet weekend. It could not know of the snowstorm that hit Boston on 5 March.
 # An interval allows for the kinds of surprise that the past has held, and for no others.
 #
 # `week_ahead.totals()` gives those numbers as a table, and `week_ahead.top(10, new=True)` each

@@ -14,7 +14,7 @@ from ..analysis.forecasting.backtest import Backtest
 from ..analysis.forecasting.forecast import Forecast
 from ..histograms import Histogram
 from .names import listed, short_names
-from .style import COLOURS, GREY, TRUTH, group_style, key, legend_beside, new_axes, time_axis
+from .style import COLOURS, GREY, group_style, key, legend_beside, new_axes, time_axis
 
 __all__ = ["backtest", "forecast"]
 
@@ -22,7 +22,7 @@ NODES_SHOWN = 3  # by default: more bands would hide one another
 FEWEST_BINS_BEHIND = 28  # four cycles of a weekly rhythm, in daily bins
 MOST_MARKERS = 80
 BAND_OPACITY = 0.25
-OBSERVED: dict[str, Any] = {"color": TRUTH, "marker": "x", "ms": 5}
+OBSERVED: dict[str, Any] = {"ls": "", "marker": "x", "ms": 6, "mew": 1.5}
 METHOD_COLOURS = (GREY, GREY, COLOURS[1], COLOURS[4], COLOURS[0])  # baselines are grey
 
 
@@ -66,8 +66,9 @@ def forecast(
         Patch(color=GREY, alpha=BAND_OPACITY, lw=0, label=f"{100 * level:g}% interval"),
     ]
     if later is not None:
-        keys.append(key("observed", **OBSERVED))
-        ax.plot(later.index, later, ls="", **OBSERVED)
+        keys.append(key("observed", color=GREY, **OBSERVED))
+        for k in later:
+            ax.plot(later.index, later[k], **(group_style(k) | OBSERVED))
     legend_beside(ax, keys)
     time_axis(ax, ahead.edges)
     verb, done = ("send", "sent") if side == "source" else ("receive", "received")
