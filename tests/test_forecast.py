@@ -160,6 +160,12 @@ def test_a_short_last_bin_does_not_pass_for_a_lull(calendar, window):
     assert mt.backtest(hist, 2, bins=1).bins == [11]
 
 
+def test_with_no_whole_bin_the_rate_comes_from_the_days_that_the_log_covers():
+    wednesday_to_wednesday = pd.date_range("2024-01-03", periods=8 * 24, freq="h")
+    hist = mt.histogram(log_at(wednesday_to_wednesday), width="1W")
+    assert network_totals(mt.forecast(mt.duase(hist, 1))) == pytest.approx(7 * 24, rel=0.01)
+
+
 def test_a_last_date_fills_its_bin():
     dates = pd.date_range("2024-01-01", periods=10).repeat(200)
     assert mt.backtest(mt.histogram(log_at(dates), width="1D"), 1, bins=1).bins == [9]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._blend import Trial, pooled, spread_sample
+from ._blend import Trial, pooled, sampled_row
 from ._history import History
 from ._rates import Rates
 from ._schedule import Schedule
@@ -18,16 +18,16 @@ def baselines(history: History, schedule: Schedule, origins: np.ndarray) -> tupl
     has the half-life and the pull that best forecast the bins `origins`.
     """
     half_lives = schedule.fine_half_lives
+    series = history.counts.T.tocsr()  # a row for each edge
+    received, sent = history.by_column.tocsr() @ series, history.sent.T
     by_column, by_edge, filled = [], [], []
     for origin in origins:
-        edges, counts = history.in_bin(origin)
-        sample = spread_sample(len(edges))
-        edges, counts = edges[sample], counts[sample]
-        decayed = history.weighted(schedule.decay(origin, half_lives))
-        received, sent = history.by_column @ decayed, history.by_source @ decayed
-        everything = np.tile(received.sum(axis=0), (len(edges), 1))
-        by_column.append(Trial(counts, received[history.column[edges]], everything))
-        by_edge.append(Trial(counts, decayed[edges], sent[history.source[edges]]))
+        edges, counts = sampled_row(history.counts, origin)
+        decay = schedule.decay(origin, half_lives)
+        columns, sources = received @ decay, sent @ decay
+        everything = np.tile(columns.sum(axis=0), (len(edges), 1))
+        by_column.append(Trial(counts, columns[history.column[edges]], everything))
+        by_edge.append(Trial(counts, series[edges] @ decay, sources[history.source[edges]]))
         filled.append(edges)
 
     anyone = history.may_receive / (history.L * history.may_receive.sum())

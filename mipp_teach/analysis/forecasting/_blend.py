@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize
 
 RIDGE = 0.1  # on the log weights: it matters only where the trials hold a few dozen cells
@@ -25,6 +26,13 @@ class Trial(NamedTuple):
 def spread_sample(length: int, most: int = MOST_CELLS) -> np.ndarray:
     """Positions of at most so many items, evenly spread."""
     return np.arange(length) if length <= most else np.arange(most) * length // most
+
+
+def sampled_row(counts: sparse.csr_array, m: int) -> tuple[np.ndarray, np.ndarray]:
+    """The columns and the counts of the filled cells in row m, or of a sample of them."""
+    first, last = counts.indptr[m : m + 2]
+    cells = first + spread_sample(last - first)
+    return counts.indices[cells], counts.data[cells]
 
 
 def pooled(trials: list[Trial]) -> Trial:

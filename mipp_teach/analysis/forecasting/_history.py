@@ -1,11 +1,13 @@
 """A histogram's counts, rearranged as one time series for each edge that has had an event."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..._numerics.storage import count_type
 from ...histograms import Histogram
 
 
@@ -28,22 +30,12 @@ class History:
     """
 
     def __init__(self, hist: Histogram) -> None:
-        self.M, self.L, self.N = M, L, N = hist.M, hist.L, hist.N
-        cells = sparse.csr_array(hist.counts)
-        sources = np.tile(np.arange(N), M).repeat(np.diff(cells.indptr))
-        edge_of_cell, edges = pd.factorize(sources * (L * N) + cells.indices, sort=True)
-        parts = cells.data.astype(float), edge_of_cell, cells.indptr[::N].copy()
-        self.counts = sparse.csr_array(parts, (M, len(edges)))  # type: ignore[arg-type]
-        self.counts.sort_indices()
-        self.source, self.layer, self.target = np.unravel_index(edges, (N, L, N))
-        self.column, self.columns = pd.factorize(edges % (L * N), sort=True)
-
-        both_ways = np.append(self.source * N + self.target, self.target * N + self.source)
-        pairs, positions = np.unique(both_ways, return_inverse=True)
-        self.pair, back = np.split(positions, 2)
-        self.pair_source, self.pair_target = np.divmod(pairs, N)
-        self.reverse = np.empty_like(pairs)
-        self.reverse[self.pair], self.reverse[back] = back, self.pair
+        self.L, self.N = L, N = hist.L, hist.N
+        self.counts, edges = _by_edge(hist)
+        self.source, self.layer, self.target = map(_small, np.unravel_index(edges, (N, L, N)))
+        self.column, self.columns = map(_small, pd.factorize(edges % (L * N), sort=True))
+        pairs, self.pair, self.reverse = _pairs(self.source, self.target, N)
+        self.pair_source, self.pair_target = map(_small, np.divmod(pairs, N))
 
         self.has_loops = bool(np.any(self.source == self.target))
         self.is_undirected = hist.is_undirected
@@ -63,18 +55,18 @@ class History:
         return np.flatnonzero(np.diff(self.counts.indptr))
 
     @cached_property
-    def received(self) -> np.ndarray:
+    def sent(self) -> sparse.csr_array:
+        """The events from each node in each bin, (M, N)."""
+        return self.counts @ self.by_source.T
+
+    @cached_property
+    def received(self) -> sparse.csr_array:
         """The events to each node in each bin, (M, N)."""
-        return (self.counts @ self.by_target.T).toarray()
+        return self.counts @ self.by_target.T
 
     def weighted(self, weights: np.ndarray) -> np.ndarray:
         """Each edge's sum over the bins, (E, K), for K sets of weights, (M, K)."""
         return self._by_bin @ weights
-
-    def in_bin(self, m: int) -> tuple[np.ndarray, np.ndarray]:
-        """The edges that have events in bin m, and their counts."""
-        cells = slice(*self.counts.indptr[m : m + 2])
-        return self.counts.indices[cells], self.counts.data[cells]
 
     def in_layer(self, layer: int | None) -> np.ndarray:
         """Which edges are in a layer. With None, all are."""
@@ -93,9 +85,35 @@ class History:
         return _matrix(values, self.pair_source, self.pair_target, (self.N, self.N))
 
 
+def _by_edge(hist: Histogram) -> tuple[sparse.csr_array, np.ndarray]:
+    """The counts as (M, E), and each edge's number (i L + l) N + j, in increasing order."""
+    cells = sparse.csr_array(hist.counts)
+    sources = np.tile(np.arange(hist.N), hist.M).repeat(np.diff(cells.indptr))
+    edge_of_cell, edges = pd.factorize(sources * cells.shape[1] + cells.indices, sort=True)
+    parts: Any = cells.data.astype(float), _small(edge_of_cell), _small(cells.indptr[:: hist.N])
+    counts = sparse.csr_array(parts, (hist.M, len(edges)))
+    counts.sort_indices()
+    return counts, edges
+
+
+def _pairs(source: np.ndarray, target: np.ndarray, N: int) -> tuple[np.ndarray, ...]:
+    """Each pair's number i N + j, each edge's position among them, and each pair's reverse."""
+    both_ways = np.ravel_multi_index((np.append(source, target), np.append(target, source)), (N, N))
+    pairs, positions = np.unique(both_ways, return_inverse=True)
+    forward, back = np.split(_small(positions), 2)
+    reverse = np.empty(len(pairs), forward.dtype)
+    reverse[forward], reverse[back] = back, forward
+    return pairs, forward, reverse
+
+
+def _small(positions: np.ndarray) -> np.ndarray:
+    """In 32 bits where they fit, which halves most of a forecast's memory."""
+    return positions.astype(count_type(positions.max()))
+
+
 def _adder(groups: np.ndarray, size: int) -> sparse.csc_array:
     items = len(groups)
-    return sparse.csc_array((np.ones(items), groups, np.arange(items + 1)), (size, items))
+    return sparse.csc_array((np.ones(items), groups, _small(np.arange(items + 1))), (size, items))
 
 
 def _matrix(
@@ -103,5 +121,5 @@ def _matrix(
 ) -> sparse.csr_array:
     """The cells above zero, given in order of their rows."""
     filled = np.flatnonzero(values)
-    row_starts = rows[filled].searchsorted(np.arange(shape[0] + 1))
+    row_starts = _small(rows[filled].searchsorted(np.arange(shape[0] + 1, dtype=rows.dtype)))
     return sparse.csr_array((values[filled], columns[filled], row_starts), shape)

@@ -1,10 +1,9 @@
 """Prediction intervals for counts, from how far past forecasts were out."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 from ._blend import spread_sample
 
@@ -73,15 +72,13 @@ class Spread:
 
     def _mid_cdf(self, counts: np.ndarray, mean: np.ndarray) -> np.ndarray:
         """P(fewer) + P(as many) / 2. Whole steps would make intervals for small counts too wide."""
-        law = self._law(mean)
-        return (law.cdf(counts - 1) + law.cdf(counts)) / 2
+        return stats.nbinom.cdf([counts - 1, counts], *self._parameters(mean)).mean(axis=0)
 
     def _first_count_past(self, probability: np.ndarray, mean: np.ndarray) -> np.ndarray:
-        counts = self._law(mean).ppf(probability)
+        counts = stats.nbinom.ppf(probability, *self._parameters(mean))
         return (counts + (self._mid_cdf(counts, mean) < probability)).astype(int)
 
-    def _law(self, mean: np.ndarray) -> Any:
-        from scipy import stats  # slow to import, and needed only for intervals
-
+    def _parameters(self, mean: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """SciPy's n and p."""
         excess = self.bursts + self.drift * mean
-        return stats.nbinom(mean / excess, 1 / (1 + excess))
+        return mean / excess, 1 / (1 + excess)

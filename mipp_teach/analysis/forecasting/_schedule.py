@@ -32,15 +32,18 @@ class Schedule:
     ahead : edges (steps + 1,)
     elapsed : array (M + steps + 1,)
         The time at each edge, counted in bins of the usual width.
-    whole : bool array (M,)
-        False for a first or last bin that is short, or that the log covers only in part.
+    covered : array (M,)
+        How much of each bin behind the log covers, in the same unit.
+    longest_lead : int
+        The most bins that a trial forecast may skip.
     rhythms : dict of sparse arrays (M + steps, phases)
         For each cycle, the share of each bin that lies in each of its phases.
     """
 
     ahead: Edges
     elapsed: np.ndarray
-    whole: np.ndarray
+    covered: np.ndarray
+    longest_lead: int
     rhythms: dict[str, sparse.csr_array]
 
     @classmethod
@@ -59,17 +62,23 @@ class Schedule:
         covered = elapsed[: hist.M + 1]
         if hist.observed is not None:
             covered = covered.clip(*np.asarray((hist.observed - edges[0]) / width, float))
-        whole = np.ones(hist.M, bool)
-        whole[[0, -1]] = np.diff(covered)[[0, -1]] >= NEARLY_WHOLE
-        return cls(ahead, elapsed, whole, rhythms)
+        since_first_event = hist.M - np.argmax(hist.sent.any(axis=1))
+        return cls(ahead, elapsed, np.diff(covered), int(LONGEST_LEAD * since_first_event), rhythms)
 
     @property
     def M(self) -> int:
-        return len(self.whole)
+        return len(self.covered)
 
     @property
     def steps(self) -> int:
         return len(self.ahead) - 1
+
+    @cached_property
+    def whole(self) -> np.ndarray:
+        """False for a first or last bin that is short, or that the log covers only in part."""
+        whole = np.ones(self.M, bool)
+        whole[[0, -1]] = self.covered[[0, -1]] >= NEARLY_WHOLE
+        return whole
 
     @cached_property
     def half_lives(self) -> np.ndarray:
@@ -87,7 +96,7 @@ class Schedule:
 
         Steps share their trials, and so their tuning: 0, 1, 2 and 3, 4 to 7, and so on.
         """
-        return 2 ** min(step, int(LONGEST_LEAD * self.M)).bit_length() // 2
+        return 2 ** min(step, self.longest_lead).bit_length() // 2
 
     def decay(self, origin: int, half_lives: np.ndarray) -> np.ndarray:
         """Each bin's weight in a forecast made as bin `origin` begins, (M, half-lives).

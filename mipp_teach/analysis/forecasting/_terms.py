@@ -18,7 +18,7 @@ from functools import cached_property
 import numpy as np
 
 from ..._numerics import nmf
-from ._blend import Trial, spread_sample
+from ._blend import Trial, sampled_row
 from ._history import History
 from ._rates import Rates
 from ._schedule import Schedule
@@ -61,9 +61,7 @@ class Terms:
     def trial(self, m: int) -> Trial:
         """The terms at the cells that turned out to be filled in bin m."""
         history = self.history
-        filled, counts = history.in_bin(m)
-        sample = spread_sample(len(filled))
-        filled, counts = filled[sample], counts[sample]
+        filled, counts = sampled_row(history.counts, m)
         source, column, pair = history.source[filled], history.column[filled], history.pair[filled]
         layer_share = self.layer_shares[history.layer[filled], None]
         both_ways = history.by_pair[np.append(pair, history.reverse[pair])] @ self.decayed

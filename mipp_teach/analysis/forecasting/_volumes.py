@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 from scipy.special import softmax, xlogy
 
-from ._blend import Trial, best_weights, spread_sample
+from ._blend import Trial, best_weights, sampled_row
 from ._intervals import Spread
 from ._schedule import Schedule, trial_bins
 
@@ -23,10 +23,14 @@ class Volumes:
     """
 
     def __init__(
-        self, counts: np.ndarray, others: np.ndarray, active: np.ndarray, schedule: Schedule
+        self,
+        counts: sparse.csr_array,
+        others: sparse.csr_array,
+        active: np.ndarray,
+        schedule: Schedule,
     ) -> None:
         self.counts, self.active, self.schedule = counts, active, schedule
-        self._own, self._others = sparse.csr_array(counts).T, sparse.csr_array(others * active).T
+        self._own, self._others = counts.T, others.T
         self._tuned: dict[int, _Tuned] = {}
 
     def expected(self, step: int) -> np.ndarray:
@@ -47,7 +51,8 @@ class Volumes:
         """The terms whose sum gives the nodes' shares in bin `target`, (N, terms)."""
         decay = self.schedule.decay(origin, self.schedule.half_lives)
         own = self._own @ np.hstack([decay, self.schedule.in_phase(origin, target)])
-        return np.column_stack([own, self._others @ decay[:, :2], self.active])
+        others = self._others @ decay[:, :2] * self.active[:, None]
+        return np.column_stack([own, others, self.active])
 
 
 class _Tuned:
@@ -55,7 +60,7 @@ class _Tuned:
 
     def __init__(self, volumes: Volumes, lead: int) -> None:
         self.volumes, self.lead, self.schedule = volumes, lead, volumes.schedule
-        self.total = volumes.counts.sum(axis=1).astype(float)
+        self.total = volumes.counts.sum(axis=1)
         with_past = np.arange(self.schedule.M) > lead + np.argmax(self.total > 0)
         self.targets = trial_bins(np.flatnonzero(with_past & self.schedule.whole), TRIALS_FOR_TOTAL)
         self.total_weights = self._weigh_totals()
@@ -75,13 +80,14 @@ class _Tuned:
             return Spread.poisson()
         active = self.volumes.active
         expected = self.expected(self.targets - self.lead, self.lead)
-        return Spread.of(self.volumes.counts[self.targets][:, active], expected[:, active])
+        return Spread.of(
+            self.volumes.counts[self.targets].toarray()[:, active], expected[:, active]
+        )
 
     def _trial(self, target: int) -> Trial:
-        counts, terms = self.volumes.counts[target], self.volumes.terms(target - self.lead, target)
-        nodes = np.flatnonzero(counts)
-        nodes = nodes[spread_sample(len(nodes))]
-        return Trial(counts[nodes], terms[nodes], np.tile(terms.sum(axis=0), (len(nodes), 1)))
+        nodes, counts = sampled_row(self.volumes.counts, target)
+        terms = self.volumes.terms(target - self.lead, target)
+        return Trial(counts, terms[nodes], np.tile(terms.sum(axis=0), (len(nodes), 1)))
 
     def _weigh_totals(self) -> np.ndarray:
         """Weigh each candidate by its quasi-likelihood: Poisson's, divided by the dispersion."""
@@ -102,7 +108,8 @@ def _totals(total: np.ndarray, schedule: Schedule, origins: np.ndarray, step: in
     known = np.arange(M)[:, None] < origins
     usable = known & schedule.whole[:, None]
     usable = np.where(total @ usable > 0, usable, known)  # unless there is nothing else
-    counts, exposure = total[:, None] * usable, lengths[:M, None] * usable
+    watched = np.where(schedule.whole, lengths[:M], schedule.covered)
+    counts, exposure = total[:, None] * usable, watched[:, None] * usable
     mean = counts.sum(axis=0) / exposure.sum(axis=0)
 
     profiles = [np.broadcast_to(mean, (len(lengths), len(origins)))]

@@ -1,5 +1,6 @@
 """The forecast beside simple baselines, on bins whose events are known."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,8 +19,8 @@ from ._schedule import Schedule
 from .forecast import Forecast
 
 METHODS = ["popularity", "history", "low rank alone", "forecast without low rank", "forecast"]
-FEWEST_BINS, MOST_BINS = 3, 10  # tested by default: more of them when each holds little
-CELLS_WANTED = 20_000  # filled cells in all the bins tested
+FEWEST_BINS, MOST_BINS = 2, 10  # tested by default
+WORK = 1_500_000  # filled cells times bins tested: a few seconds, as each bin needs a new forecast
 FLOOR = 1e-6  # of every method's shares is spread evenly, so that no event is impossible
 TOP = 10
 MOST_RANKED = 1000  # sources whose top ten is scored in one bin
@@ -37,7 +38,7 @@ def backtest(hist: Histogram, d: int, *, bins: int | None = None) -> "Backtest":
         The dimension of the low-rank part.
     bins : int, optional
         How many bins to test, passing over empty ones and a last one that is short. By default
-        from 3 to 10, the more the less each holds, but no more than a third of all.
+        10, or a third of all if that is fewer, and as few as 2 for a large log.
 
     References
     ----------
@@ -53,19 +54,11 @@ def backtest(hist: Histogram, d: int, *, bins: int | None = None) -> "Backtest":
     """
     d = check_dimension(hist, d)
     counts = sparse.csr_array(hist.counts)
-    scores, intervals = [], []
-    for m in progress(_bins_to_test(hist, counts, bins), "Backtesting", unit="bin"):
-        past = Histogram(counts[: m * hist.N], hist.edges[: m + 1], hist.nodes, hist.layers)
-        ahead = Forecast.of(past, d, steps=1)
-        happened = counts[m * hist.N : (m + 1) * hist.N].tocoo()
-        for method, rates in zip(METHODS, _methods(ahead), strict=True):
-            scores.append(_score(rates, happened, method=method, bin=m))
-        totals = ahead.totals(LEVEL).drop(columns="step")
-        sent = hist.sent[m, hist.nodes.get_indexer(totals.node)]
-        intervals.append(totals.assign(bin=m, observed=sent))
+    tested = progress(_bins_to_test(hist, counts, bins), "Backtesting", unit="bin")
+    scores, totals = zip(*(_tested(hist, counts, m, d) for m in tested), strict=True)
     by_source = pd.concat(scores, ignore_index=True)
     by_source["source"] = hist.nodes[by_source.source]
-    return Backtest(hist, d, by_source, pd.concat(intervals, ignore_index=True))
+    return Backtest(hist, d, by_source, pd.concat(totals, ignore_index=True))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -177,21 +170,31 @@ def _bins_to_test(hist: Histogram, counts: sparse.csr_array, bins: int | None) -
             f"got M = {hist.M}, with events in {np.count_nonzero(cells)}. Use narrower bins."
         )
     if bins is None:
-        enough = 1 + np.searchsorted(cells[usable][::-1].cumsum(), CELLS_WANTED)
-        bins = min(int(np.clip(enough, FEWEST_BINS, MOST_BINS)), (len(usable) + 2) // 3)
+        bins = min(max(WORK // counts.nnz, FEWEST_BINS), MOST_BINS, (len(usable) + 2) // 3)
     why = "the bins that hold events and follow two that do"
     return usable[-arguments.integer("bins", bins, high=len(usable), why=why) :]
 
 
-def _methods(ahead: Forecast) -> list[Rates]:
-    """The rates of each of the METHODS, in the first bin ahead."""
-    partners = ahead._partners
-    return [
-        *baselines(ahead._history, ahead._schedule, partners.origins),
-        partners.low_rank_alone(),
-        ahead._rates(0, low_rank=False),
-        ahead._rates(0),
+def _tested(hist: Histogram, counts: sparse.csr_array, m: int, d: int) -> tuple[pd.DataFrame, ...]:
+    """The scores and the totals for bin m. The forecast is given only the bins before it."""
+    past = Histogram(counts[: m * hist.N], hist.edges[: m + 1], hist.nodes, hist.layers)
+    ahead = Forecast.of(past, d, steps=1)
+    happened = counts[m * hist.N : (m + 1) * hist.N].tocoo()
+    scores = [
+        _score(rates, happened, method=method, bin=m)
+        for method, rates in zip(METHODS, _methods(ahead), strict=True)
     ]
+    totals = ahead.totals(LEVEL).drop(columns="step")
+    sent = hist.sent[m, hist.nodes.get_indexer(totals.node)]
+    return pd.concat(scores), totals.assign(bin=m, observed=sent)
+
+
+def _methods(ahead: Forecast) -> Iterator[Rates]:
+    """The rates of each of the METHODS, in the first bin ahead."""
+    yield from baselines(ahead._history, ahead._schedule, ahead._partners.origins)
+    yield ahead._partners.low_rank_alone()
+    yield ahead._rates(0, low_rank=False)
+    yield ahead._rates(0)
 
 
 def _score(rates: Rates, happened: sparse.coo_array, **labels: Any) -> pd.DataFrame:

@@ -91,7 +91,8 @@ class Forecast:
 
     def past(self, side: str = "source") -> pd.DataFrame:
         """What each node sent, or with `side="target"` received: a row for each bin behind."""
-        return pd.DataFrame(self._volumes(side).counts, self.histogram.edges[:-1], self.nodes)
+        counts = self._volumes(side).counts.astype(int).toarray()
+        return pd.DataFrame(counts, self.histogram.edges[:-1], self.nodes)
 
     def expected(self, step: int = 0, *, max_gb: float = 4.0) -> np.ndarray:
         """The expected counts in a bin ahead: entry [l, i, j] is for i to j in layer l."""
@@ -176,12 +177,12 @@ class Forecast:
 
     @cached_property
     def _sent(self) -> Volumes:
-        sent, received = self.histogram.sent, self._history.received
+        sent, received = self._history.sent, self._history.received
         return Volumes(sent, received, self._history.may_send, self._schedule)
 
     @cached_property
     def _received(self) -> Volumes:
-        sent, received = self.histogram.sent, self._history.received
+        sent, received = self._history.sent, self._history.received
         return Volumes(received, sent, self._history.may_receive, self._schedule)
 
 
