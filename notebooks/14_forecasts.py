@@ -20,6 +20,8 @@
 # - fool yourself once with a leak, and then test a forecast properly.
 
 # %%
+import textwrap
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -122,6 +124,14 @@ def scores_of(forecasts):
     return pd.DataFrame(rows).T.round({"perplexity": 1, "in top ten": 2, "new in top ten": 2})
 
 
+# %% [markdown]
+# Here are three forecasts. *Popularity* gives everyone the same list: those who receive most.
+# *DUASE* carries its last fitted intensities forward. The third repeats September.
+#
+# **Predict:** which of them has the best top ten?
+
+
+# %%
 def as_shares(rates):
     return rates / np.maximum(rates.sum(axis=1, keepdims=True), 1e-12)
 
@@ -130,13 +140,6 @@ def popularity_in(months):
     return as_shares(np.tile(months.sum(axis=(0, 1)) + 1, (people, 1)))
 
 
-# %% [markdown]
-# Here are three forecasts. *Popularity* gives everyone the same list: those who receive most.
-# *DUASE* carries its last fitted intensities forward. The third repeats September.
-#
-# **Predict:** which of them has the best top ten?
-
-# %%
 first_scores = scores_of(
     {
         "popularity": popularity_in(past_months),
@@ -272,8 +275,8 @@ leak_scores
 
 # %% [markdown]
 # One month in sixteen has made the model look half as good again at finding new partners. Nothing
-# failed, and nothing warned us. The same happens if you hold out events at random and not by time,
-# or tune on the months that you then report.
+# failed, and nothing warned us. The future also leaks if you hold out events at random and not by
+# time, or tune on the months that you then report.
 #
 # ## The library's forecast
 #
@@ -285,7 +288,7 @@ leak_scores
 email_backtest = mt.backtest(monthly_hist, d=10)
 email_backtest.plot()
 plt.show()
-print(email_backtest.verdict)
+print(textwrap.fill(email_backtest.verdict, 90))
 
 # %% [markdown]
 # Compare the last two bars to see what low rank itself is worth. Part of the gain over history
@@ -297,7 +300,7 @@ flight_backtest = mt.backtest(mt.histogram(flights, width="1D"), d=10)
 flight_backtest.scores[["perplexity"]].round().astype(int)
 
 # %% [markdown]
-# Here low rank adds nothing. Airlines fly a timetable, and after three weeks we have seen nearly
+# Here low rank adds nothing. Airlines fly a timetable, and within a few weeks we have seen nearly
 # every route. That is an answer too, and only a backtest could have given it.
 #
 # A forecast also says how many events each node will have, with an interval as wide as its past
