@@ -148,7 +148,7 @@ def test_p_values_agree_with_every_order_of_eight_blocks():
     orders = series[:, :, list(permutations(range(8)))]
     weights = permutation.weights(np.eye(8))
     *change, noise = 1 + np.einsum("nkos,wst,nkot->wno", orders, weights, orders, optimize=True)
-    values = np.max(change, axis=0) / np.maximum(noise, 1)
+    values = np.max(change, axis=0) / np.maximum(noise, 1) ** 2
     exact = (values >= values[:, :1] - 1e-9).mean(axis=1)
     assert np.abs(np.log(p / exact)).max() < 0.7 and abs(np.log(p / exact).mean()) < 0.15
 

@@ -70,7 +70,9 @@ def weights(Q: np.ndarray) -> np.ndarray:
 def _statistic(grams: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each packed G and each order of the packed weights: the largest change over the noise."""
     sums = 1 + 2 * (grams @ weights.mT)
-    return sums[:-1].max(axis=0) / np.maximum(sums[-1], 1)
+    # Neighbours show only part of what a long burst adds. Without the square, logs in which a
+    # few nodes had long bursts gave 9% of p-values under 0.05.
+    return sums[:-1].max(axis=0) / np.maximum(sums[-1], 1) ** 2
 
 
 def test(grams: np.ndarray, Q: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
