@@ -64,11 +64,11 @@ def false_alarms(name: str, hists: list[mt.Histogram]) -> list[str]:
 
 def power(name: str, hist: mt.Histogram) -> list[str]:
     """The area under the ROC curve, and the share of dates within a bin, for each method."""
-    scores = []
+    scores, shuffles = [], SHUFFLES if hist.M < 200 else SHUFFLES // 10  # the rival's cost is M²
     for _ in range(REPEATS):
         changed, dates = planted(shuffled(hist, rng), rng)
         tests = [ours(estimator(changed, D), rng) for estimator in (mt.robust_duase, mt.duase)]
-        tests.append(raw_counts_test(changed, dates.index, random_orders(SHUFFLES, hist.M, rng)))
+        tests.append(raw_counts_test(changed, dates.index, random_orders(shuffles, hist.M, rng)))
         tests = [test.reindex(dates.index) for test in tests]
         areas = [roc_auc_score(dates.notna(), -test.p_value.fillna(1)) for test in tests]
         near = [((test.bin - dates).abs() <= 1)[dates.notna()].mean() for test in tests[::2]]
@@ -103,6 +103,8 @@ def dealt_layers(name: str, events: mt.Events, hist: mt.Histogram) -> list[str]:
 
 def main(folder: str) -> None:
     logs = list(real_logs(folder))
+    print_table(["log", "compare_layers", "chi-squared"], (dealt_layers(*case) for case in logs))
+
     header = ["log", "volume", "partners", "raw counts", "logs with q < 0.05", "logs with a break"]
     real = ((name, [shuffled(hist, rng) for _ in range(REPEATS)]) for name, _, hist in logs)
     print_table(header, (false_alarms(*case) for case in real))
@@ -118,7 +120,6 @@ def main(folder: str) -> None:
         if name == "bikes"
     ]
     print_table(header, (power(*case) for case in directed))
-    print_table(["log", "compare_layers", "chi-squared"], (dealt_layers(*case) for case in logs))
     stretches = ((name, mt.regimes(mt.robust_duase(hist, D)).start[1:]) for name, _, hist in logs)
     print_table(["log", "breaks"], ((name, ", ".join(map(str, at))) for name, at in stretches))
 

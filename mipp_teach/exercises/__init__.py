@@ -13,4 +13,5 @@ from .lesson_09 import *
 from .lesson_10 import *
 from .lesson_11 import *
 from .lesson_12 import *
+from .lesson_13 import *
 from .lesson_14 import *
