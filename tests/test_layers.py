@@ -75,7 +75,7 @@ def test_similarity_matches_dense_arithmetic_and_can_be_drawn(make):
     cosines = np.minimum(products / np.sqrt(np.outer(*[np.diag(products)] * 2)), 1)
     np.testing.assert_allclose(mt.layer_similarity(fit), cosines if fit.M > 1 else 1)
     assert len(mt.compare_layers(fit)) == fit.L * (fit.L - 1) // 2
-    for plot in mt.plots.layer_similarity, mt.plots.compare_layers:
+    for plot, fewest in (mt.plots.layer_similarity, 2), (mt.plots.compare_layers, 3):
         ax = plot(fit)
         ax.figure.draw_without_rendering()
-        assert len(ax.images) == (fit.L > 1)
+        assert len(ax.images) == (fit.L >= fewest)

@@ -21,6 +21,9 @@ MOST_SIMILARITIES = 5000  # layers in one table, which then takes 200 MB
 MOST_COMPARED = 200  # layers, which make 19,900 tests
 MOST_BLOCKS = 20  # enough for p-values of 2 in a million, and long enough to hold most bursts
 FEWEST_BLOCKS = 6  # with five, no p-value could be under 1 in 16
+# Flipping assumes symmetric noise, and a rare layer's is skewed. Without this margin, layers dealt
+# at random from real logs differed 8% of the time.
+MARGIN = 1.2
 FLIPS, MOST_ROUNDS = 999, 500  # together, about as many as there are patterns of signs
 
 
@@ -177,7 +180,7 @@ def _agreement(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> np.ndar
 def _flip_signs(agreements: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """The share of random signs under which each row's sum is as large as it is with none."""
     first, second = np.triu_indices(MOST_BLOCKS, 2)
-    observed = agreements.sum(axis=1, keepdims=True) - 1e-9  # so that ties count
+    observed = agreements.sum(axis=1, keepdims=True) / MARGIN - 1e-9  # so that ties count
     beaten, tried = np.zeros((2, len(agreements)))
     going = np.arange(len(agreements))
     for _ in progress(range(MOST_ROUNDS), "Flipping signs"):

@@ -34,6 +34,7 @@ def compare_layers(
     """The distances in a result of `mt.compare_layers`, starred where they exceed chance.
 
     It shows the first `most` layers of the table. Given a fit, it compares the `most` busiest.
+    Two layers get a sentence.
     """
     if isinstance(table, Embedding):
         busiest = layers.busiest_layers(table.histogram, most)
@@ -41,6 +42,8 @@ def compare_layers(
     arguments.table("table", table, ["layer_a", "layer_b", "distance", "q_value"], "compare_layers")
     if table.empty:
         return say(new_axes(ax, size=(6, 1)), ONE_LAYER)
+    if len(table) == 1:
+        return say(new_axes(ax, size=(6, 1)), _verdict(table.iloc[0]))
     names = pd.Index(table[["layer_a", "layer_b"]].to_numpy().ravel()).unique()
     shown = names[: arguments.integer("most", most, low=2)]
     distance, q = (
@@ -54,6 +57,14 @@ def compare_layers(
     ax.set_title("Which layers differ?")
     ax.set_xlabel(f"* by more than chance (q < {LEVEL})" + "\n? too few events" * ("?" in marks))
     return ax
+
+
+def _verdict(row: pd.Series) -> str:
+    both = " and ".join(short_names([row.layer_a, row.layer_b]))
+    if np.isnan(row.q_value):
+        return f"Layers {both} have too few bins or events to tell apart."
+    answer = "differ by more" if row.q_value < LEVEL else "differ by no more"
+    return f"Layers {both} {answer} than chance (distance {row.distance:.2f}, q = {row.q_value:.2g})."
 
 
 def _heat_map(
