@@ -34,7 +34,7 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
 
     The p-value comes from shuffling time. Bins are first joined into at most 40 blocks, and any
     daily or weekly rhythm is taken out, as is the memory of bursts that run from block to block.
-    A test asks for one change. It is weak against a spike, for which see `unusual`.
+    A test dates one change, though it may later be undone. For a spike, see `unusual`.
 
     Parameters
     ----------

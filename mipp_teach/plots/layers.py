@@ -64,7 +64,9 @@ def _verdict(row: pd.Series) -> str:
     if np.isnan(row.q_value):
         return f"Layers {both} have too few bins or events to tell apart."
     answer = "differ by more" if row.q_value < LEVEL else "differ by no more"
-    return f"Layers {both} {answer} than chance (distance {row.distance:.2f}, q = {row.q_value:.2g})."
+    return (
+        f"Layers {both} {answer} than chance (distance {row.distance:.2f}, q = {row.q_value:.2g})."
+    )
 
 
 def _heat_map(

@@ -14,14 +14,18 @@ def of_volume(
     observed: np.ndarray, rhythm: np.ndarray, blocks: Blocks, split: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """The first bin of the new volume, and the factor. `observed` is (n, M), and `split` (n,)."""
+    expected = observed.sum(axis=1, keepdims=True) * rhythm / rhythm.sum()
 
     def level(bins: np.ndarray) -> np.ndarray:
-        return ratio((observed * bins).sum(axis=1) + PSEUDO_COUNT, bins @ rhythm)[:, None]
+        found, usual = (
+            np.sum(counts * bins, axis=1, keepdims=True) for counts in (observed, expected)
+        )
+        return (found + PSEUDO_COUNT) / (usual + PSEUDO_COUNT)
 
     first, last = _window(blocks, split)
     m = np.arange(len(rhythm))
     before, after = level(m < first[:, None]), level(m >= last[:, None])
-    evidence = observed * np.log(after / before) - (after - before) * rhythm
+    evidence = observed * np.log(after / before) - (after - before) * expected
     bins = _likeliest(evidence, first, last)
     return bins, (level(m >= bins[:, None]) / level(m < bins[:, None]))[:, 0]
 

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg
+from scipy import linalg, special
 
 from ..._numerics.blocks import slices
 from .pairs import Pairs, ratio
 
+NEARLY_POISSON = 1e-3  # stands for zero, at which the negative binomial has no parameters
 DECIMALS = 6  # a residual smaller than this is rounding, which must not be scaled up into a signal
 
 
@@ -60,10 +61,22 @@ def partner_grams(counts: np.ndarray, directions: np.ndarray) -> np.ndarray:
 
 
 def volume_grams(observed: np.ndarray, rhythm: np.ndarray) -> np.ndarray:
-    """Blocks are alike if in both the node is above its usual share of the network's rhythm."""
+    """Blocks are alike if in both the node is above its usual share of the network's rhythm.
+
+    Each count is replaced by its mid-quantile in a negative binomial law. That averages a half at
+    any level of the rhythm, and is bounded, so a long silence counts for more than a spike.
+    """
     expected = observed.sum(axis=1, keepdims=True) * rhythm / rhythm.sum()
-    residuals = ratio(observed - expected, np.sqrt(expected)).round(DECIMALS)
-    residuals *= _spike_scale(residuals**2)
+    excess = (observed - expected).round(DECIMALS)
+    # The variance is μ + a μ^1.5, between that of bursts (μ) and that of busy and quiet days (μ²).
+    # a comes from the steps between blocks, which a change hardly widens.
+    beyond_poisson = np.sum(np.diff(excess) ** 2, axis=1) / 2 - observed.sum(axis=1)
+    a = beyond_poisson / np.sum(expected**1.5, axis=1)
+    extra = np.maximum(a[:, None] * np.sqrt(expected), NEARLY_POISSON)
+    size, chance = np.maximum(expected, NEARLY_POISSON) / extra, 1 / (1 + extra)
+    below, up_to = special.betainc(size, [observed, observed + 1], chance)
+    residuals = (below * (observed > 0) + up_to - 1) * excess.any(axis=1, keepdims=True)
+    residuals -= residuals.mean(axis=1, keepdims=True)
     return residuals[:, :, None] * residuals[:, None, :]
 
 

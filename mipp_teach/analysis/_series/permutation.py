@@ -26,7 +26,12 @@ SLOW = 3  # the shapes that count as change rather than noise: enough for a move
 
 def splits(Q: np.ndarray) -> np.ndarray:
     """Column k − 1 contrasts the first k blocks with the rest, as Q sees them: (r, B − 1)."""
-    contrasts = Q.T @ np.tri(len(Q), len(Q) - 1, -1)
+    return _contrasts(Q, np.tri(len(Q), len(Q) - 1, -1))
+
+
+def _contrasts(Q: np.ndarray, members: np.ndarray) -> np.ndarray:
+    """Unit vectors that contrast the blocks in each column of `members` with the rest."""
+    contrasts = Q.T @ members
     contrasts -= contrasts.mean(axis=0)
     return ratio(contrasts, np.linalg.norm(contrasts, axis=0).round(6))
 
@@ -45,15 +50,19 @@ def packed(grams: np.ndarray) -> np.ndarray:
 
 
 def weights(Q: np.ndarray) -> np.ndarray:
-    """The matrices W of the statistic, (PARTS + 1, r, r). For G of unit trace, Σ G ∘ W averages 0.
+    """The matrices W of the statistic, (PARTS + 2, r, r). For G of unit trace, Σ G ∘ W averages 0.
 
     Each of the first measures the difference between before and after, over the splits in one part
-    of the window. The last measures how far a node's own correlation between neighbouring blocks
-    would inflate that difference.
+    of the window, and one more that between the middle and both ends. The last measures how far a
+    node's own correlation between neighbouring blocks would inflate those differences.
     """
     contrasts, r = splits(Q), Q.shape[1]
     parts = np.array_split(contrasts[:, 1:-1], PARTS, axis=1)
-    change = np.array([off_diagonal(part @ part.T) / part.shape[1] for part in parts])
+    # A change that is later undone: from the second part of the window until the fourth.
+    first, last = (np.array_split(np.arange(2, len(Q) - 1), PARTS)[k] for k in (1, -2))
+    block = np.arange(len(Q))[:, None, None]
+    visits = _contrasts(Q, ((block >= first[:, None]) & (block < last)).reshape(len(Q), -1))
+    change = np.array([off_diagonal(part @ part.T) / part.shape[1] for part in [*parts, visits]])
     overall = change.mean(axis=0)
     change *= ratio(np.linalg.norm(overall), np.linalg.norm(change, axis=(1, 2), keepdims=True))
 
