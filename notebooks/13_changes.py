@@ -277,7 +277,7 @@ plt.show()
 # for single people. `mt.changes` measures volume against the typical person's, so the rise that
 # all shared does not count.
 
-# %% alt="For each of seven roles, a long bar for the people tested and a short one, or none, for those with a lasting change."
+# %% alt="For each of seven roles, a long bar for the people tested and a shorter one for those with a lasting change."
 mail_changes = mt.changes(mail_fit, rng=0)
 changed = mail_changes.groupby("node").q_value.min() < 0.05
 role_changes = changed.groupby(mail_roles).agg(tested="size", changed="sum")
@@ -287,9 +287,9 @@ ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 plt.show()
 
 # %% [markdown]
-# Fewer than one in ten pass, which is too few to rank the roles. Many more must have changed jobs
-# or partners. But office mail comes in projects that last for months, and against bursts that long
-# the test asks for a great deal.
+# About three in ten changed, most of them in volume, and the roles differ by no more than chance.
+# Others may have changed too. Office mail comes in projects that last for months, and against
+# bursts that long the test asks for a great deal.
 #
 # Last, a check on our tools. In this file the layer `bcc` is a copy of `cc`, so a test of layers
 # must not tell them apart.

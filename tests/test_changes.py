@@ -77,6 +77,7 @@ def test_one_layer_undirected_and_bipartite_logs():
     fit = fitted(rates)
     assert found(fit).empty and (7, "source", "volume") in found(fit, layer=1).index
 
+    rates[12:, 1, 7] *= 2  # in both directions together, a rise by about 2
     counts = np.random.default_rng(0).poisson(rates[:, 1:])
     both_ways = mt.duase(mt.Histogram.from_counts(counts + counts.swapaxes(2, 3)), 2)
     assert set(mt.changes(both_ways, rng=0).side) == {"source"}
@@ -150,7 +151,9 @@ def test_p_values_agree_with_every_order_of_eight_blocks():
     *change, noise = 1 + np.einsum("nkos,wst,nkot->wno", orders, weights, orders, optimize=True)
     values = np.max(change, axis=0) / np.maximum(noise, 1) ** 2
     exact = (values >= values[:, :1] - 1e-9).mean(axis=1)
-    assert np.abs(np.log(p / exact)).max() < 0.7 and abs(np.log(p / exact).mean()) < 0.15
+    # Stopping at 16 makes each about 1/16 too large, with an error of 1/4, or 0.065 for the mean.
+    errors = np.log(p / exact) - 1 / 16
+    assert np.abs(errors).max() < 3 / 4 and abs(errors.mean()) < 3 * 0.065
 
 
 @settings(max_examples=20)

@@ -9,7 +9,7 @@ import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import false_discovery_control
+from scipy.stats import chi2_contingency, false_discovery_control
 
 import mipp_teach as mt
 from mipp_teach.exercises import count_discoveries, smallest_p_value, split_gain
@@ -83,5 +83,8 @@ def test_enron(lesson):
     peak = rates.loc[rates.rate.idxmax()]
     assert peak.source == peak.target == "executive" and autumn.start <= peak.start < autumn.end
     assert rates.groupby(["source", "target"]).rate.mean().idxmax() == ("executive", "executive")
-    assert 0 < lesson.role_changes.changed.sum() < lesson.role_changes.tested.sum() / 10
+    roles, kinds = lesson.role_changes, lesson.mail_changes.query("q_value < 0.05").kind
+    assert 0.2 < roles.changed.sum() / roles.tested.sum() < 0.4
+    assert (kinds == "volume").mean() > 0.5
+    assert chi2_contingency([roles.changed, roles.tested - roles.changed]).pvalue > 0.05
     assert (lesson.layer_tests.q_value < 0.05).tolist() == [False, True, True]

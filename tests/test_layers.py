@@ -78,4 +78,4 @@ def test_similarity_matches_dense_arithmetic_and_can_be_drawn(make):
     for plot, fewest in (mt.plots.layer_similarity, 2), (mt.plots.compare_layers, 3):
         ax = plot(fit)
         ax.figure.draw_without_rendering()
-        assert len(ax.images) == (fit.L >= fewest)
+        assert len(ax.images) == (fewest <= fit.L)
