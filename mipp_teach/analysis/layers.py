@@ -21,9 +21,9 @@ MOST_SIMILARITIES = 5000  # layers in one table, which then takes 200 MB
 MOST_COMPARED = 200  # layers, which make 19,900 tests
 MOST_BLOCKS = 20  # enough for p-values of 2 in a million, and long enough to hold most bursts
 FEWEST_BLOCKS = 6  # with five, no p-value could be under 1 in 16
-# Flipping assumes symmetric noise, and a rare layer's is skewed. Without this margin, layers dealt
-# at random from real logs differed 8% of the time.
-MARGIN = 1.2
+# Flipping assumes independent blocks and symmetric noise. Long bursts break the first, and a rare
+# layer the second. Without this margin, layers dealt from real logs differed up to 12% of the time.
+MARGIN = 1.6
 FLIPS, MOST_ROUNDS = 999, 500  # together, about as many as there are patterns of signs
 
 
@@ -160,10 +160,12 @@ def _by_block(hist: Histogram, chosen: np.ndarray) -> list[list[pd.DataFrame]]:
 
 
 def _agreement(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> np.ndarray | None:
-    """The inner products between the blocks' differences, leaving out those of neighbours."""
+    """The inner products between the blocks' differences, leaving out those of near ones."""
     volume_a, volume_b = (tables[1].to_numpy().sum(axis=0) for tables in (first, second))
-    if np.count_nonzero(volume_a * volume_b) < FEWEST_BLOCKS:
+    shared = np.count_nonzero(volume_a * volume_b)
+    if shared < FEWEST_BLOCKS:
         return None
+    apart = 2 + shared // FEWEST_BLOCKS // 2  # a burst can reach across several short blocks
     share = ratio(volume_a, volume_a + volume_b)
     total = 0
     for one, other in zip(first, second, strict=True):
@@ -172,7 +174,7 @@ def _agreement(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> np.ndar
         # Each row is divided by the noise that it would have if each block's events were one
         # burst. That is blind to the layer of each event, and so cannot bias the differences.
         differences /= np.sqrt((A + B) ** 2 @ (share * (1 - share)) + 1)[:, None]
-        products = (differences.T @ differences)[np.triu_indices(MOST_BLOCKS, 2)]
+        products = np.triu(differences.T @ differences, apart)[np.triu_indices(MOST_BLOCKS, 2)]
         total = total + ratio(products, np.linalg.norm(products))
     return np.asarray(total)
 
