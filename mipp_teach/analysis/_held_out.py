@@ -28,6 +28,8 @@ from .._numerics.progress import progress
 from .._numerics.storage import Counts
 from .._numerics.svd import Scaled, product_svd, truncated_svd
 from ..embedding import Embedding, duase
+from ..estimators._robust.axes import capped_axes
+from ..estimators.robust import robust_duase
 from ..histograms import Histogram
 from . import thinning
 
@@ -89,11 +91,17 @@ def _weights(totals: np.ndarray, regulariser: float = FOR_D.regulariser) -> np.n
     return 1 / (regulariser + totals / totals[totals > 0].mean())
 
 
-def _capped(hist: Histogram) -> Counts:
-    """The counts with the busiest pairs scaled down, so that no one habit decides the score."""
+def _capped(hist: Histogram, d: int, estimator: Estimator) -> Counts:
+    """The counts with the busiest pairs scaled down, so that no one habit decides the score.
+
+    A robust fit is judged on its own capped counts, since those are what its axes describe.
+    """
     totals = edge_totals(hist.counts, hist.N)
-    sent, received = hist.sent.sum(axis=0)[:, None], hist.received.reshape(-1, 1)
-    cap = CAP * (1 + products(totals, sent / hist.total, received))
+    if estimator is robust_duase:
+        cap = capped_axes(totals, min(d, hist.N))[0].counts.data
+    else:
+        sent, received = hist.sent.sum(axis=0)[:, None], hist.received.reshape(-1, 1)
+        cap = CAP * (1 + products(totals, sent / hist.total, received))
     return scale_edges(hist.counts, with_values(totals, np.minimum(cap / totals.data, 1)))
 
 
@@ -112,7 +120,7 @@ class Pairs:
 
     def gains(self, hist: Histogram, d: int, estimator: Estimator) -> Gains:
         """There is a part for each two folds: the pairs between them."""
-        folds, scored = self.fold.max() + 1, _capped(hist)
+        folds, scored = self.fold.max() + 1, _capped(hist, d, estimator)
         gains, values = np.zeros((folds, self.fits, d)), np.zeros((self.fits, d))
         for b in progress(range(self.fits), "Fitting"):
             kept = self.fold != b
@@ -209,5 +217,6 @@ def factors(hist: Histogram, d: int, estimator: Estimator) -> tuple[np.ndarray, 
     arguments.instance("the result of estimator", fit, Embedding, "duase")
     rows = np.sqrt(np.outer(hist.shares, _weights(hist.sent.sum(axis=0)))).reshape(-1, 1)
     columns = np.sqrt(np.tile(_weights(hist.received.sum(axis=0)), hist.L))[:, None]
-    U, values, V = product_svd(rows * fit.X.reshape(-1, d), columns * fit.Y.reshape(-1, d))
+    X = fit.X / fit.affinity.stretch[:, None] if fit.affinity else fit.X  # for the capped counts
+    U, values, V = product_svd(rows * X.reshape(-1, d), columns * fit.Y.reshape(-1, d))
     return U * values / rows, fit.singular_values, V / columns

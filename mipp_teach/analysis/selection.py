@@ -32,6 +32,7 @@ FIRST_SEARCH = 8  # dimensions
 NEAR_THE_END = 0.7  # the search doubles if the lowest error lies beyond this share of it
 AT_THE_END = 0.9  # and if it cannot, beyond this share it counts as cut short
 STANDARD_ERRORS = 2  # a difference in error that is smaller than so many may be chance
+MOST_GIVEN_UP = 0.1  # of the gain, for a smaller d: a few tight groups make standard errors wide
 QUICK_EVENTS = 3_000_000  # a search for M may bin this many events in all before it looks to stop
 FAR_PAST_THE_BEST, ALWAYS_TRIED = 4, 32  # it then skips M above both that multiple and that number
 CLEAR_DROP, TIMES_THE_USUAL_DROP = 1.15, 4  # the singular values of noise drop by less
@@ -128,7 +129,8 @@ def choose_d(
     All the events between two nodes are held out together, so that a burst or a habit cannot
     predict itself. The score is the squared error of the intensities, with less weight on busy
     nodes and a cap on the busiest pairs. The chosen d is the smallest whose error is within two
-    standard errors of the lowest.
+    standard errors of the lowest,
+    and that keeps nine tenths of the gain over predicting nothing.
 
     Parameters
     ----------
@@ -159,7 +161,9 @@ def choose_d(
                 break
         values = factors(hist, top, estimator)[1]
 
-    best = int(np.argmin(_is_clearly_positive(gains[:, [lowest_error]] - gains))) + 1
+    losses = gains[:, [lowest_error]] - gains
+    large = losses.sum(axis=0) > MOST_GIVEN_UP * abs(gains[:, lowest_error].sum())
+    best = int(np.argmin(_is_clearly_positive(losses) | large)) + 1
     outcome, notes = "chosen", []
     if not _is_clearly_positive(gains[:, lowest_error]):
         best, outcome, notes = 1, "no signal", [_no_signal(split, estimator)]
