@@ -26,6 +26,9 @@ from .analysis.regimes import regimes as regimes
 from .analysis.selection import Choice as Choice
 from .analysis.selection import choose_d as choose_d
 from .analysis.selection import choose_M as choose_M
+from .analysis.surveying.answer import Answer as Answer
+from .analysis.surveying.survey import Survey as Survey
+from .analysis.surveying.survey import survey as survey
 from .covariance import NoErrorBars as NoErrorBars
 from .embedding import Embedding as Embedding
 from .embedding import duase as duase

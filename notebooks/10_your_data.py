@@ -14,15 +14,13 @@
 # You have a file of who, to whom, of what kind, and when. What does it hold, and how far can you
 # trust what you see?
 #
-# This lesson is a template. Change one cell, or upload a file, and the rest runs. In about five
-# minutes you will have an embedding, a check of it, pictures, and tables to take away. Until then it
-# runs on the US flights.
+# This lesson needs none of the theory. Upload a file, or change one cell, and it puts nine questions to your
+# log. Each gets a sentence and a picture, and "nothing found" is an answer. At the end you will have
+# tables to take away. Until you give it a file, it runs on four weeks of US flights.
 
 # %%
 import textwrap
-from pathlib import Path
 
-import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 
@@ -33,184 +31,162 @@ mt.plots.use_style()
 # %% [markdown]
 # ## Say where the events are
 #
-# The file needs one row for each event. It may be CSV or TSV, compressed or not, Excel or Parquet.
-# Put it beside this notebook, for instance by dragging it into the file browser on the left. Give each
-# column by its name, or by its position from 0. Leave out `layer` if there is only one kind of event.
-
-# %%
-# THE ONE CELL TO CHANGE
-file_events = mt.read_events(
-    mt.datasets.us_flights_table(),  # or a path, such as "my_events.csv"
-    source="origin",
-    target="destination",
-    layer="arrival",
-    time="departed",
-)
-
-# To narrow the events, take the # from any of these.
-# file_events = file_events.between("2001-03-01", "2001-03-15")
-# file_events = file_events.top_layers(10)
-# file_events = file_events.active(min_events=5)
-
-WIDTH = None  # the length of a bin, such as "1D" or "1W"; None lets the data choose
-MAX_D = 10  # the most dimensions that you want to work with
-GROUPS = 5  # how many groups of nodes to look for
-FOLDER = None  # where to save the tables, such as "results"
-
-# %% [markdown]
-# Or leave that cell alone. Run the next one, upload a file, and pick its columns. Then
-# choose **Run ▸ Run All Cells**. The upload takes the place of `file_events` until you restart the kernel.
-# On Binder the file goes to a public server, so keep private data on your own computer.
+# The file needs a row for each event: a source, a target, a time and, if there are several kinds of
+# event, a layer. It may be CSV or TSV, compressed or not, Excel, Parquet or JSON Lines. On Binder it goes to a public
+# server, so keep private data on your own computer.
+#
+# **Either** run the next cell, upload the file, pick its columns, and choose **Run ▸ Run All Cells**.
 
 # %%
 picker = globals().get("picker") or mt.explore.FilePicker()  # running again keeps the upload
 picker
 
-# %%
-your_events = picker.events_or(file_events)
-your_events
-
 # %% [markdown]
-# **Read that summary before you go on.** Is the number of nodes what you expected? Are the first and
-# last times right? One mistyped year stretches the window, and leaves most of the bins empty.
-#
-# A row with an empty field is left out, and kept in `your_events.left_out`. Dates such as 01/02/2024 are
-# never guessed: if they can be read both ways, you are asked for `dayfirst=`. Names stay as typed, so
-# `007` and `7` are two nodes. The manual's page on [reading](../docs/reading.md) has the rest.
-#
-# Now look at some raw events. Ticks in stripes or clumps are the first sign of a timetable or of bursts.
-
-# %% alt="A row of ticks for each of the busiest edges, with one tick for each event, coloured by layer."
-mt.plots.raster(your_events.top_layers(4))
-plt.show()
-
-# %% [markdown]
-# ## Choose the bins
-#
-# Narrow bins follow change, but each holds fewer events. `choose_M` hides some pairs of nodes,
-# fits the rest with each number of bins $M$, and sees which fit best predicts the hidden events.
-# It needs a dimension before we have chosen one, so we give it a small one.
-
-# %% alt="Held-out error against the number of bins, with the best number marked."
-bin_choice = mt.choose_M(your_events, d=min(3, len(your_events.nodes)), rng=0, progress=False)
-bin_choice.plot()
-plt.show()
+# **Or** put the file beside this notebook, and name it and its columns below. A file named there takes
+# the place of any upload. The rest of the cell acts on whichever is in use.
 
 # %%
-fewest = min(4, bin_choice.curve.index.max())
-M = bin_choice.curve.loc[fewest:].idxmin()
-your_hist = mt.histogram(your_events, width=WIDTH) if WIDTH else bin_choice.histogram(M)
-print(bin_choice, your_hist, sep="\n\n")
+# THE ONE CELL TO CHANGE
+your_events = picker.read(
+    None,  # your file, such as "my_events.csv", or one for each layer: {"calls": "calls.csv", ...}
+    source="from",  # each column by its name, or by its position from 0
+    target="to",
+    time="when",
+    layer=None,  # the column that holds the kind of event
+    weight=None,  # the column of counts, if a row stands for several events
+    bipartite=False,  # True if sources and targets are two kinds of thing, such as users and films
+)
+
+# To narrow the events, take the # from any of these.
+# your_events = your_events.between("2001-03-01", "2001-03-15")
+# your_events = your_events.top_layers(2)
+# your_events = your_events.active(min_events=5)
+
+your_survey = mt.survey(
+    your_events,
+    width=None,  # the length of a bin, such as "1D" or "1W"; None lets the survey choose
+    K=None,  # the number of groups; None lets the survey choose
+)
+SAVE_AS = None  # where to save the tables, such as "results.xlsx"
 
 # %% [markdown]
-# We take the best $M$ from 4 up, so that there is some movement to look at. If the best of all is 1, expect
-# that movement to be mostly noise. And the best $M$ for prediction need not be the best for your
-# question. To ask which *days* were odd, set `WIDTH = "1D"`, and the bins will run from midnight to midnight.
-# Months are of unequal length, so for monthly data set `WIDTH = "1M"`.
+# ## What was read?
 #
-# ## Choose the dimension
-#
-# The same test chooses $d$. A true pattern helps to predict hidden events, and noise does not.
+# **Read this answer before any other.** Is it the file that you meant? Is the number of nodes what you
+# expected, and are the first and last times right?
 
-# %% alt="Held-out error against the dimension, and the scree plot beside it."
-dimension_choice = mt.choose_d(your_hist, max_d=MAX_D, rng=0, progress=False)
-dimension_choice.plot()
-plt.show()
+# %% alt="The number of events in each bin, stacked by layer."
+your_survey.read
+
+# %% [markdown]
+# Under the sentence is all that was done to the log, such as leaving out a mistyped year. A low first or last bin
+# often means that the log covers only part of it. Names stay as typed, so `007` and `7` are two nodes. The manual's
+# page on [reading](../docs/reading.md) has more options, and `picker.read` takes them all.
+#
+# ## What kind of network is it?
+#
+# A message has a direction and a meeting has none. A purchase joins two kinds of node. The picture has a row for each
+# source and a column for each target. Meetings that were written down once fill just one triangle of it, and
+# two kinds of node fill one corner.
+
+# %% alt="A grid of sources by targets, shaded by the number of events of each pair."
+your_survey.kind
+
+# %% [markdown]
+# ## How much of it does the fit describe?
+#
+# The fit gives each node a few coordinates, its *position*, so that the dot product of a source's position with
+# a target's is their rate of events. It is made by `robust_duase`, which stops a few busy nodes from taking over.
+# To see whether positions mean anything, the survey also hides some pairs of nodes, and tries to predict them.
+
+# %% alt="For each source, the events that its position accounts for, against the events that it sent."
+your_survey.described
+
+# %% [markdown]
+# A source far under the line keeps to a few partners of its own, and its position says little about it. Real logs
+# are seldom Poisson, so expect errors above 1. `your_survey.report` has the whole check.
+#
+# ## Are there groups?
+#
+# Nodes are grouped by whom they deal with, whatever their size. Any cloud of points can be cut into pieces, so
+# groups are reported only if they are clearly tighter than the pieces of a cloud that has none, and than those
+# of the same log with its partners dealt out at random.
+
+# %% alt="The grid of sources by targets, sorted by group, and beside it each group's activity through time."
+your_survey.groups
+
+# %% [markdown]
+# Groups that keep to themselves, like school classes, make blocks on the diagonal. Small airports hardly fly to one
+# another, so their blocks lie off it, at the hubs that they share. Can you put a name to each of your groups?
+#
+# ## Who changed, and when?
+#
+# Each node is tested for a lasting change, in how much it sends or receives and in whom it deals with. Among hundreds of
+# tests some will pass by luck, and the count allows for that.
+
+# %% alt="Three panels for the clearest change: the node's events in each bin, its position, and its partners before and after."
+your_survey.changes
+
+# %% [markdown]
+# The clearest change need not be a large one. A timetable is so regular that one daily flight fewer stands out.
+#
+# ## Did the whole network change?
+#
+# Here each bin is a point, and bins that look alike lie close together. The curves are its three coordinates. The
+# shading changes wherever many nodes change at once.
+
+# %% alt="Three curves through time, with every second stretch shaded."
+your_survey.regimes
+
+# %% [markdown]
+# ## Which moments stand out?
+#
+# A change lasts, and a spike does not. These are the bins in which a node was furthest from its usual share of events.
+
+# %% alt="A row for each of the nodes with the most unusual bins, red where it had fewer events than usual and blue where it had more."
+your_survey.unusual
+
+# %% [markdown]
+# Nobody told the survey about the weather. On the flights it finds the snowstorm of 5 and 6 March 2001 in Boston and
+# New York, and the earthquake of 28 February at Seattle.
+#
+# ## Which layers differ?
+#
+# Two layers differ if they link different nodes. One that is merely a smaller copy of another does not count.
+
+# %% alt="The distance between each two layers, and each pair of nodes' events in the two layers that are furthest apart."
+your_survey.layers
+
+# %% [markdown]
+# With many events even a small difference is real, so read the distance as well as the star.
+#
+# ## Can it be forecast?
+#
+# The survey hides the last bins, forecasts each from those before it, and scores the forecast beside two simple rules:
+# guess whoever is popular, or guess whoever the source chose before.
+
+# %% alt="Bars compare five ways to forecast: how unsure each is of the next partner, and how many new partners it finds."
+your_survey.forecast
+
+# %% [markdown]
+# The second rule is hard to beat, and on the flights the forecast barely does. For the bins ahead, call
+# `mt.forecast(your_survey.fit, steps=7)`.
+#
+# ## Take it away
+#
+# Here are the nine answers together. Set `SAVE_AS` in the cell that you changed to save them as a workbook, with a sheet
+# for each result and for the positions, under your own names and times. For a large log, end it in `.parquet` or `.csv`.
 
 # %%
-your_fit = mt.duase(your_hist, d=dimension_choice.best)
-dimension_choice
+if SAVE_AS:
+    mt.write_table(your_survey.tables(), SAVE_AS)
+    print(f"Saved the survey of {your_events.name} as {SAVE_AS}.")
+your_survey
 
 # %% [markdown]
-# Real networks are seldom of low rank exactly, so the error often goes on falling as far as `MAX_D`.
-# The embedding is then a summary that keeps the strongest patterns.
+# The answers depend on the bins. Try another `width`, and trust most what stays. To go further, pass `your_survey.fit` to
+# any function of the library: the manual's page on [a first look](../docs/survey.md) says which one gave each answer.
 #
-# ## Check the model before you believe it
-#
-# The model says that events arrive as Poisson processes, at rates that are dot products. The report
-# measures how far your data depart from that, and says what follows.
-
-# %%
-model_check = mt.check(your_fit, your_events)
-model_check
-
-# %% alt="Three panels compare the layers, the sources and the bins with what Poisson data would give."
-mt.plots.report(model_check)
-plt.show()
-
-# %% [markdown]
-# Some departure is usual. It matters most for error bars and forecasts, and least for the broad
-# picture that comes next.
-#
-# ## When is each node active?
-
-# %% alt="The fitted number of events in each bin, for the busiest sources."
-mt.plots.activity(your_fit)
-plt.show()
-
-# %% [markdown]
-# A dip in just the first or the last bin often means that the log covers only part of that bin. If so,
-# trim the window with `file_events.between`. If a daily rhythm drowns all else, set `WIDTH` to a day or a week.
-#
-# ## Which nodes are alike?
-#
-# `cluster` puts nodes into groups by whom they deal with and when, whatever their size. It finds `GROUPS` of them
-# whether or not there are any, so try other values, and see whether you can put a name to each group.
-# The table lists the busiest members. (With one bin, one layer and $d = 1$, only size is left to go by.)
-
-# %%
-node_groups = mt.cluster(your_fit, K=min(GROUPS, your_hist.N))
-sizes = np.bincount(np.concatenate([your_events.source, your_events.target]), minlength=your_hist.N)
-busiest_first = node_groups.iloc[np.argsort(-sizes, kind="stable")]
-members = busiest_first.index.to_series().astype(str).groupby(busiest_first)
-members.agg(nodes="size", busiest=lambda names: ", ".join(names.iloc[:5]))
-
-# %% [markdown]
-# t-SNE lays the nodes flat so that near neighbours stay near. The gaps between its clumps mean little.
-
-# %% alt="A t-SNE view of the nodes, coloured by group, with the busiest of each group named."
-view = mt.tsne(your_fit, of="directions", nodes=busiest_first[busiest_first >= 0].index[:1000])
-mt.plots.tsne(view, node_groups, names=members.head(1).index.intersection(view.index))
-plt.show()
-
-# %% [markdown]
-# ## Which layers are alike?
-#
-# A similarity of 1 means that one layer is a multiple of the other, and 0 that they share nothing.
-
-# %% alt="A grid of the similarity between each pair of layers."
-mt.plots.layer_similarity(your_fit)
-plt.show()
-
-# %% [markdown]
-# ## What was unusual?
-#
-# Here are the bins in which a node sent far more or far fewer events than its usual share. Chance alone
-# gives scores of 3 or 4 somewhere among thousands of bins, so look for larger ones, and for runs.
-
-# %%
-surprises = mt.unusual(your_fit, top=100)
-surprises.drop(columns=["end", "fitted"]).head(8).round({"expected": 1, "score": 1})
-
-# %% [markdown]
-# On the flights, the top of the list has Boston in the snowstorm of 5 and 6 March, and some nights on
-# which a hub was unusually busy. With `WIDTH = "1D"` it has the storm, and the earthquake of
-# 28 February at Seattle.
-#
-# ## Take the tables away
-#
-# The tables carry your own names and times. Set `FOLDER` in the cell at the top to save them as the
-# sheets of one workbook. For very long tables, change `.xlsx` to `.parquet` or `.csv`.
-
-# %%
-tables = {"positions": your_fit.to_frame(), "groups": node_groups, "unusual": surprises}
-if FOLDER:
-    Path(FOLDER).mkdir(parents=True, exist_ok=True)
-    mt.write_table(tables, Path(FOLDER) / "results.xlsx")
-for name, table in tables.items():
-    print(f"{name}: {len(table):,} rows, {'saved' if FOLDER else 'not saved'}")
-
-# %% [markdown]
 # ## Two traps in real clocks
 #
 # Binning looks harmless, but a calendar can put a pattern into data that has none.
@@ -249,9 +225,9 @@ mt.exercises.rate_per_hour.check(rate_per_hour)
 # %% [markdown]
 # ## What to remember
 #
-# - Read the summary of the events first. A wrong window or a misspelt name spoils all that follows.
-# - Held-out pairs can choose $M$ and $d$, but your question may call for other bins.
-# - Check the model, and say in your write-up where it failed.
+# - Read what was read first. A wrong window or a misspelt name spoils all that follows.
+# - "Nothing found" means that nothing stood out from chance, in these bins. A short log can hide a real change.
+# - Judge a forecast beside a simple rule, and groups beside a cloud that has none.
 # - For a log larger than memory, see the manual's page on [large data](../docs/large_data.md).
 #
 # Next: [11. Beyond the paper](11_beyond_the_paper.ipynb).

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 import jupytext
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -11,36 +12,49 @@ import pytest
 import mipp_teach as mt
 
 LESSON = Path(__file__).parents[1] / "notebooks" / "10_your_data.py"
-pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
+NAMED = {"None,  # your file": "path,  #"}
+TOP_LAYERS = {"# your_events = your_events.top": "your_events = your_events.top"}
 
 
-def run_lesson(changes="", pictures=True, **names):
-    """Run the code cells, with `changes` added to the one that a reader changes."""
-    import matplotlib
-
+def run_lesson(edits, **names):
+    """Run the code cells, after making these replacements in the one that a reader changes."""
     with matplotlib.rc_context():
         for cell in jupytext.read(LESSON).cells:
-            if cell.cell_type == "code" and (
-                pictures or "alt" not in cell.metadata or "choose_" in cell.source
-            ):
-                exec(cell.source + f"\n{changes}" * ("THE ONE CELL" in cell.source), names)
+            for old, new in edits.items() if "THE ONE CELL" in cell.source else ():
+                assert old in cell.source
+                cell.source = cell.source.replace(old, new)
+            if cell.cell_type == "code":
+                exec(cell.source, names)
     return names
 
 
-def test_on_the_flights_the_storm_and_busy_nights_come_first():
-    names = run_lesson(pictures=False)
-    top = names["surprises"].head(8)
-    assert set(top.query("node == 'BOS'").start.dt.strftime("%d %b")) == {"05 Mar", "06 Mar"}
-    busy = top.query("observed > expected").start.dt.hour
-    assert len(busy) > 1 and busy.between(4, 20).sum() == 0
-    assert names["dimension_choice"].best == names["MAX_D"]
+def saved_answer(topic):
+    """What the committed notebook shows. nbval checks that a fresh run shows the same."""
+    cells = jupytext.read(LESSON.with_suffix(".ipynb")).cells
+    cell = next(cell for cell in cells if cell.source == f"your_survey.{topic}")
+    return " ".join(cell.outputs[0].data["text/plain"].split())
 
 
-def test_in_daily_bins_the_earthquake_and_the_storm_come_first():
-    daily = mt.histogram(mt.datasets.us_flights(), width="1D")
-    top = mt.unusual(mt.duase(daily, 10), top=8)
-    found = set(zip(top.node, top.start.dt.strftime("%d %b"), strict=True))
-    assert found >= {("SEA", "28 Feb"), ("LGA", "05 Mar"), ("BOS", "06 Mar")}
+def test_on_the_flights_it_finds_the_storm_and_the_earthquake():
+    assert "from the US flights" in saved_answer("read")
+    for spike in "BOS 5 Mar 2001", "LGA 5 Mar 2001", "SEA 28 Feb 2001":
+        assert spike in saved_answer("unusual")
+
+
+def test_the_forecast_barely_beats_history():
+    gain = saved_answer("forecast").partition("The forecast is ")[2].split()[0]
+    assert 1 < float(gain) < 1.05
+
+
+def test_small_airports_fly_to_hubs_and_one_flight_fewer_stands_out():
+    flights = mt.datasets.us_flights().to_frame()
+    sizes = flights.source.value_counts()
+    small = sizes.index[sizes < sizes.median()]
+    assert flights[flights.source.isin(small)].target.isin(small).mean() < 0.15
+    assert "'SBN': from 1 Mar 2001" in saved_answer("changes")
+    south_bend = flights[flights.source == "SBN"]
+    daily = south_bend.groupby(south_bend.time.dt.normalize()).size()
+    assert daily[:"2001-02-28"].median() - daily["2001-03-01":].median() == 1
 
 
 def test_thirty_dates_in_28_bins():
@@ -48,21 +62,19 @@ def test_thirty_dates_in_28_bins():
     assert sorted(totals) == [1000] * 26 + [2000] * 2
 
 
-@pytest.mark.parametrize("kind", ["dates alone", "a zone", "numbers"])
-def test_the_template_runs_on_other_files(tmp_path, kind):
-    table = mt.models.random_blocks(N=24, L=2, d=2, rate=3, rng=0).sample_events(rng=0).to_frame()
-    when = pd.Timestamp("2024-03-10") + pd.to_timedelta(table.time * 29, "D")
-    options = "layer='layer'"
-    if kind == "dates alone":  # a prime number of them, with one layer and awkward names
-        table["time"], options = when.dt.strftime("%d/%m/%Y"), "layer=None"
-        table[["source", "target"]] = "=$_" + table[["source", "target"]].astype(str) + "^$<"
-    elif kind == "a zone":
-        table["time"], options = when.dt.tz_localize("UTC"), "tz='Europe/London'"
-    table.to_csv(path := tmp_path / "log.csv", sep=";", index=False)
-    changes = f"file_events = mt.read_events(path, {options}); FOLDER = path.parent / 'out'"
-    names = run_lesson(changes, path=path)
-    assert names["your_hist"].total == len(table)
-    assert len(pd.read_excel(tmp_path / "out" / "results.xlsx", sheet_name=None)) == 3
+@pytest.mark.filterwarnings("error::UserWarning")
+def test_a_named_file_takes_the_place_of_an_upload_and_is_narrowed_and_saved(tmp_path):
+    picker = mt.explore.FilePicker()
+    upload(picker, "upload.csv", "source,target,time\nx,y,1\n")
+    rows = [f"=a{k % 3};b{k % 4};{k % 28 + 1}/01/2024;{min(k % 5, 2)}" for k in range(100)]
+    (path := tmp_path / "named.csv").write_text("\n".join(["from;to;when;kind", *rows, "a;b;;0"]))
+    edits = {"layer=None": "layer='kind'", "SAVE_AS = None": "SAVE_AS = path.with_suffix('.xlsx')"}
+    survey = run_lesson(NAMED | TOP_LAYERS | edits, path=path, picker=picker)["your_survey"]
+    assert survey.read.sentence.startswith("80 events from named.csv, among 7 nodes in 2 layers")
+    notes = " ".join(survey.read.notes)
+    assert "1 with no time" in notes and "upload.csv was picked too, but is not used" in notes
+    saved = pd.read_excel(path.with_suffix(".xlsx"), sheet_name="positions", engine="openpyxl")
+    assert set(saved.node) == set(survey.events.nodes) and "=a0" in set(saved.node)
 
 
 def upload(picker, name, text):
@@ -92,21 +104,3 @@ def test_the_picker():
     for k, role in enumerate(["source", "target", "time"]):
         picker.controls[role].value = k
     assert len(picker.events_or(None)) == 2
-
-
-@pytest.mark.parametrize(
-    "dates",
-    [
-        pd.date_range("2023-01-01", periods=13, freq="MS"),
-        pd.bdate_range("2024-03-01", periods=31, tz="Europe/London"),
-    ],
-    ids=["months", "business days"],
-)
-def test_the_template_runs_on_coarse_dates_with_no_pattern(dates):
-    source, target = np.random.default_rng(0).choice(list("abcdef"), (2, 100 * len(dates)))
-    table = pd.DataFrame({"source": source, "target": target, "time": dates.repeat(100)})
-    names = run_lesson("file_events = mt.read_events(table)", table=table)
-    assert (
-        names["your_hist"].total == len(table) and names["node_groups"].nunique() == names["GROUPS"]
-    )
-    assert names["your_fit"].d == 1 and (len(dates) > 13 or names["your_hist"].M == 1)

@@ -24,6 +24,7 @@ FEWEST_BLOCKS = 6  # with five, no p-value could be under 1 in 16
 # Flipping assumes independent blocks and symmetric noise. Long bursts break the first, and a rare
 # layer the second. Without this margin, layers dealt from real logs differed up to 12% of the time.
 MARGIN = 1.6
+ONE_LAYER = "There is only one layer, so there is nothing to compare."
 FLIPS, MOST_ROUNDS = 999, 500  # together, about as many as there are patterns of signs
 
 

@@ -1,9 +1,11 @@
 """Upload a file of events, and pick its columns from menus."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from html import escape
+from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,6 +14,7 @@ import ipywidgets as widgets
 import pandas as pd
 
 from ..events import Events
+from ..io.datasets import us_flights
 from ..io.reader import glimpse, read_events
 from .controls import menu
 from .stills import WAKE, WidgetWithStill
@@ -106,10 +109,23 @@ class FilePicker:
         """The file or files in use, if there are any."""
         return ", ".join(path.name for path in self._paths) or None
 
+    def read(self, file: Any = None, **options: Any) -> Events:
+        """The events of one source, which their summary names.
+
+        That is `file`, read by `read_events` with these options. If `file` is None, it is the
+        upload, read as the menus say, or failing that the US flights. Warnings become notes.
+        """
+        if file is None:
+            return self._uploaded() if self._paths else replace(us_flights(), name="the US flights")
+        events = _read_with_notes(file, options)
+        unused = [f"the file {self.name} was picked too, but is not used"] if self._paths else []
+        return replace(events, notes=(*events.notes, *unused))
+
     def events_or(self, default: Events) -> Events:
         """The uploaded events, or `default` if nothing has been uploaded."""
-        if not self._paths:
-            return default
+        return self._uploaded() if self._paths else default
+
+    def _uploaded(self) -> Events:
         if self._events is None:
             raise ValueError(f"The uploaded file has not been read. {self.message}")
         return self._events
@@ -194,14 +210,11 @@ class FilePicker:
         given += [f"{key}={value!r}" for key, value in options.items()]
         call = f"mt.read_events({', '.join(given)})" + ".undirected()" * both_ways
         try:
-            with warnings.catch_warnings(record=True, action="always") as caught:
-                events = read_events(self._data(Path), **options)
+            events = _read_with_notes(self._data(Path), options)
         except (ValueError, TypeError, OSError) as error:
             return self._say(f"{error}\nFor an option that has no menu, start from {call}")
         self._events = events.undirected() if both_ways else events
-        notes = [str(warning.message) for warning in caught or ()]
-        after = ["Now run the cells below.", f"In code, that is {call}"]
-        self._say("\n".join([f"{self.name}: {self._events!r}", *notes, *after]))
+        self._say(f"{self._events!r}\nNow run the cells below.\nIn code, that is {call}")
 
     def _data(self, spell: Any) -> Any:
         """The one file, or else a dict with a layer for each."""
@@ -248,6 +261,17 @@ class FilePicker:
 
     def __repr__(self) -> str:
         return "Run this cell for an upload button, and menus to pick the columns."
+
+
+def _read_with_notes(data: Any, options: dict[str, Any]) -> Events:
+    """`read_events`, with the names of the files, and its warnings among the events' notes."""
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        warnings.filterwarnings("ignore", "Left out")  # a summary counts those rows already
+        events = read_events(data, **options)
+    parts = data.values() if isinstance(data, Mapping) else [data]
+    names = [Path(part).name if isinstance(part, str | PathLike) else "a table" for part in parts]
+    notes = [str(w.message) for w in caught or () if issubclass(w.category, UserWarning)]
+    return replace(events, name=", ".join(dict.fromkeys(names)), notes=(*events.notes, *notes))
 
 
 def _as_html(rows: list[list[Any]]) -> str:

@@ -12,4 +12,5 @@ from .maps import *
 from .network import *
 from .studies import *
 from .style import *
+from .surveys import *
 from .uncertainty import *

@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 
 from .._numerics import arguments
 from ..analysis import layers
+from ..analysis.layers import ONE_LAYER
 from ..embedding import Embedding
 from .names import short_names
 from .style import new_axes, say
@@ -14,7 +15,6 @@ __all__ = ["compare_layers", "layer_similarity"]
 
 MOST_NUMBERED = 12  # layers: with more, a cell is too small to hold its number
 LEVEL = 0.05  # the false discovery rate at which two layers are marked as different
-ONE_LAYER = "There is only one layer, so there is nothing to compare."
 
 
 def layer_similarity(fit: Embedding, *, most: int = 12, ax: Axes | None = None) -> Axes:

@@ -1,0 +1,103 @@
+"""Whether the nodes fall into groups, and which."""
+
+import warnings
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ..._numerics.summaries import counted
+from ...estimators.robust import robust_duase
+from ...events import Events
+from ...histograms import count as count_events
+from .. import _views as views
+from ..clustering import cluster
+from ..group_count import CLEAR, SMALLEST_GROUP, GroupCount, choose_K
+from ..selection import FEWEST_EVENTS
+from .answer import Answer, too_little
+
+if TYPE_CHECKING:
+    from .survey import Survey
+
+SHOWN = 5  # members of each group
+AS_GOOD, MANY_AS_GOOD = 0.05, 6  # with so many K this near the best silhouette, none is special
+BEYOND_CHANCE = 0.1  # in excess silhouette: about one sparse random network in ten gets past it
+GROUPED_BY = {
+    "partners": "whom they deal with",
+    "contacts": "whom they meet",
+    "timing": "whom they deal with, and when",
+}
+
+
+def groups(survey: "Survey") -> Answer:
+    hist, K, by = survey.histogram, survey.K, None
+    sizes = hist.sent.sum(axis=0) + hist.received.sum(axis=0)
+    active = int(np.count_nonzero(sizes))
+    if K is not None:
+        K = min(K, active)
+        sentence = f"The nodes are cut into {counted(K, 'group')}, as you asked."
+        notes = ["That can be done whether or not there are any."]
+    elif active < 2 * SMALLEST_GROUP or hist.total < FEWEST_EVENTS:
+        return too_little(
+            f"groups need at least {2 * SMALLEST_GROUP} nodes and {FEWEST_EVENTS} events"
+        )
+    elif (count := choose_K(survey.fit)).best == 1 or not _beyond_chance(survey, count):
+        advice = "To cut the nodes into groups all the same, give K."
+        return Answer("No clear groups were found.", False, (advice,))
+    else:
+        by, (K, sentence, notes) = count.by, _how_many_groups(count)
+    with warnings.catch_warnings():  # nodes that coincide make fewer groups, as the table shows
+        warnings.filterwarnings("ignore", "Number of distinct clusters")
+        labels = cluster(survey.fit, K, by=by)
+    table = pd.DataFrame({"group": labels, "events": sizes})
+    members = table[table.group >= 0].sort_values("events", ascending=False, kind="stable")
+    rows = [
+        (group, len(nodes), ", ".join(map(str, nodes.index[:SHOWN])))
+        for group, nodes in members.groupby("group")
+    ]
+    highlights = pd.DataFrame(rows, columns=["group", "nodes", "the busiest"])
+    return Answer(sentence, True, tuple(notes), table, highlights)
+
+
+def _how_many_groups(count: GroupCount) -> tuple[int, str, list[str]]:
+    """K, the sentence and its notes. Where many K are about as good, it takes the smallest."""
+    clear = count.table.query(f"excess > {CLEAR}").silhouette
+    good = clear.index[clear >= clear.max() - AS_GOOD]
+    K, sentence = count.best, f"The nodes fall into {count.best} groups, by {GROUPED_BY[count.by]}."
+    if len(good) >= MANY_AS_GOOD:
+        K = int(good[0])
+        sentence = (
+            f"The nodes form groups by {GROUPED_BY[count.by]}, but no number of groups is "
+            f"clearly right. Here are {K}, and more would do as well."
+        )
+    silhouette, excess = count.table.loc[K]
+    note = (
+        f"Their silhouette is {silhouette:.1f}, where 1 is perfect and a cloud with no groups has "
+        f"{silhouette - excess:.1f}."
+    )
+    return K, sentence, [note]
+
+
+def _beyond_chance(survey: "Survey", count: GroupCount) -> bool:
+    """Whether the groups are clearer than those of the same log with its pairs dealt at random.
+
+    Where most nodes have only two or three partners, even a random network falls into clumps.
+    """
+    whole = survey.histogram.merged(survey.histogram.M)
+    counts = count_events(_rewired(survey.events, survey.seed), whole.edges, closed_end=True)
+    fit = robust_duase(replace(whole, counts=counts), min(survey.fit.d, whole.N))
+    by = "partners" if count.by == "timing" else count.by
+    by_chance = views.view(fit, "both", by).clarity(count.best).excess
+    return bool(count.table.excess[count.best] > by_chance + BEYOND_CHANCE)
+
+
+def _rewired(events: Events, seed: int) -> Events:
+    """Shuffle one end of every pair. A node keeps its number of partners, and a pair its events."""
+    low, high = np.sort([events.source, events.target], axis=0).astype(np.int64)
+    _, first, pair = np.unique(low * events.N + high, return_index=True, return_inverse=True)
+    kept = events.source[first][pair]
+    dealt = np.random.default_rng(seed).permutation(events.target[first])[pair]
+    forward = events.source == kept
+    source, target = np.where(forward, kept, dealt), np.where(forward, dealt, kept)
+    return replace(events, source=source, target=target)
