@@ -124,7 +124,7 @@ your_survey.groups
 # Each node is tested for a lasting change, in how much it sends or receives and in whom it deals with. Among hundreds of
 # tests some will pass by luck, and the count allows for that.
 
-# %% alt="Three panels for the clearest change: the node's events in each bin, its position, and its partners before and after."
+# %% alt="Three panels for the clearest change: the node's events in each bin, its position, and its partners before and after." tags=["nbval-ignore-output"]
 your_survey.changes
 
 # %% [markdown]
@@ -165,7 +165,7 @@ your_survey.layers
 # The survey hides the last bins, forecasts each from those before it, and scores the forecast beside two simple rules:
 # guess whoever is popular, or guess whoever the source chose before.
 
-# %% alt="Bars compare five ways to forecast: how unsure each is of the next partner, and how many new partners it finds."
+# %% alt="Bars compare five ways to forecast, by how unsure each is of the next partner. The flights have too few new partners to score."
 your_survey.forecast
 
 # %% [markdown]
@@ -177,7 +177,7 @@ your_survey.forecast
 # Here are the nine answers together. Set `SAVE_AS` in the cell that you changed to save them as a workbook, with a sheet
 # for each result and for the positions, under your own names and times. For a large log, end it in `.parquet` or `.csv`.
 
-# %%
+# %% tags=["nbval-ignore-output"]
 if SAVE_AS:
     mt.write_table(your_survey.tables(), SAVE_AS)
     print(f"Saved the survey of {your_events.name} as {SAVE_AS}.")

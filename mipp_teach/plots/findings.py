@@ -11,7 +11,7 @@ from ..analysis import changes as testing
 from ..analysis import findings
 from ..analysis._series.pairs import Pairs, adder, ratio
 from ..embedding import Embedding
-from .names import short_names
+from .names import LONGEST_NAME, short_names
 from .style import COLOURS, GREY, group_style, key, line_width, new_axes, say, time_axis
 
 __all__ = ["changes", "unusual"]
@@ -100,7 +100,8 @@ def changes(
 def _headline(row: Any, fit: Embedding) -> str:
     what = f"volume × {row.effect:.2g}" if row.kind == "volume" else f"{row.effect:.0%} moved"
     name = short_names([row.node], fit.nodes)[0]
-    return f"Did {name} change its {row.kind}?\n{what}, q = {row.q_value:.2g}"
+    gap = " " if len(name) < LONGEST_NAME // 2 else "\n"
+    return f"Did {name}{gap}change its {row.kind}?\n{what}, q = {row.q_value:.2g}"
 
 
 def _draw_path(ax: Axes, path: np.ndarray, late: np.ndarray, fit: Embedding) -> None:

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 
 from .._numerics import arguments, blocks
 from .._numerics.bins.binning import bin_of
-from ..analysis.forecasting.backtest import Backtest
+from ..analysis.forecasting.backtest import FEWEST_NEW, Backtest
 from ..analysis.forecasting.forecast import Forecast
 from ..histograms import Histogram
 from .names import listed, short_names
@@ -81,20 +81,21 @@ def backtest(result: Backtest, *, ax: Any = None) -> Any:
     """Each method's perplexity, and its share of new partners found. `ax` is a pair."""
     arguments.instance("result", result, Backtest, "backtest")
     scores = result.scores
+    new = result.by_source.query("method == 'forecast'").new_partners.sum()
     ax = new_axes(ax, 2, size=(9, 3), sharey=True)
     left, right = np.ravel(ax)
     for panel, values, form in (
         (left, scores.perplexity, "{:,.1f}"),
-        (right, scores.new_in_top_ten.fillna(0), "{:.0%}"),
+        (right, scores.new_in_top_ten.fillna(0) * (new >= FEWEST_NEW), "{:.0%}"),
     ):
         bars = panel.barh(scores.index, values, color=METHOD_COLOURS)
         panel.set(xlim=(0, 1.2 * values.max() or 1), ylim=(len(scores) - 0.4, -0.6))
-        if panel is left or scores.new_in_top_ten.notna().all():
+        if panel is left or new >= FEWEST_NEW:
             panel.bar_label(bars, fmt=form, padding=3)
         else:
-            panel.text(0.5, 0.5, "No new partners", ha="center", transform=panel.transAxes)
+            words = "Too few new partners to tell" if new else "No new partners"
+            panel.text(0.5, 0.5, words, ha="center", transform=panel.transAxes)
     left.set(title="Who is next?", xlabel="perplexity (lower is better)")
-    new = result.by_source.query("method == 'forecast'").new_partners.sum()
     right.set(title="Who is new?", xlabel=f"in the top ten, of {new:,} new partners")
     right.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     return ax

@@ -25,6 +25,7 @@ FLOOR = 1e-6  # of every method's shares is spread evenly, so that no event is i
 TOP = 10
 MOST_RANKED = 1000  # sources whose top ten is scored in one bin
 LEVEL = 0.9
+FEWEST_NEW = 20  # partners, below which the share that a forecast finds is mostly luck
 NEGLIGIBLE = 1.01  # a gain in perplexity that is not worth a mention
 
 

@@ -12,6 +12,7 @@ from ..._numerics.summaries import counted
 from .. import changes as node_tests
 from .. import findings as spikes
 from .. import regimes as network
+from ..forecasting.backtest import FEWEST_NEW
 from ..layers import ONE_LAYER, compare_layers
 from . import _words as words
 from ._words import quoted
@@ -27,7 +28,6 @@ FEWEST_BINS = node_tests.FEWEST_BLOCKS
 UNUSUAL_ROWS = 1000  # that are kept in the table
 SCORE_MARGIN = 1.5  # the largest of n normal scores is under √(2 log n), nearly always, plus this
 BUSY, MANY_PASSING = 20, 0.1  # a node's events; and a share of such nodes that is worth a remark
-FEWEST_NEW = 20  # partners, below which the share that a forecast finds is mostly luck
 CLEAR_GAIN = 1.05  # in perplexity: a forecast that gains less is of no use
 VERBS = {"source": "sent", "target": "received"}
 
