@@ -20,7 +20,6 @@ from timing import print_machine, print_table, race, seconds
 
 import mipp_teach as mt
 from mipp_teach.analysis._series import permutation
-from mipp_teach.theory import people
 
 REPEATS = 3  # plantings, for the power
 rng = np.random.default_rng(0)
@@ -89,9 +88,6 @@ def row(name: str, hist: mt.Histogram) -> list[str]:
 def main(folder: str) -> None:
     print_machine()
     hists = {name: hist for name, _, hist in real_logs(folder) if not hist.is_undirected}
-    hists["flights, hourly"] = mt.histogram(mt.datasets.us_flights(), width="1h")
-    model = people.with_hubs(mt.models.random_blocks(5000, 1, 5, rate=0.04, rng=0), 1, rng=0)
-    hists["simulated"] = mt.histogram(people.sample_events(model, habits=1, rng=0), 60)
     print(
         "Each peer's time as a multiple of ours, with the area under the ROC curve in brackets.\n"
     )

@@ -23,9 +23,9 @@ MOST_BLOCKS = 20  # enough for p-values of 2 in a million, and long enough to ho
 FEWEST_BLOCKS = 6  # with five, no p-value could be under 1 in 16
 # Flipping assumes independent blocks and symmetric noise. Long bursts break the first, and a rare
 # layer the second. Without this margin, layers dealt from real logs differed up to 12% of the time.
-MARGIN = 1.6
-ONE_LAYER = "There is only one layer, so there is nothing to compare."
+MARGIN = 1  # standard deviations of the flipped sum
 FLIPS, MOST_ROUNDS = 999, 500  # together, about as many as there are patterns of signs
+ONE_LAYER = "There is only one layer, so there is nothing to compare."
 
 
 def layer_similarity(fit: Embedding, *, layers: Any = None) -> pd.DataFrame:
@@ -163,7 +163,7 @@ def _by_block(hist: Histogram, chosen: np.ndarray) -> list[list[pd.DataFrame]]:
 def _agreement(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> np.ndarray | None:
     """The inner products between the blocks' differences, leaving out those of near ones."""
     volume_a, volume_b = (tables[1].to_numpy().sum(axis=0) for tables in (first, second))
-    shared = np.count_nonzero(volume_a * volume_b)
+    shared = int(np.count_nonzero(volume_a * volume_b))
     if shared < FEWEST_BLOCKS:
         return None
     apart = 2 + shared // FEWEST_BLOCKS // 2  # a burst can reach across several short blocks
@@ -181,9 +181,9 @@ def _agreement(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> np.ndar
 
 
 def _flip_signs(agreements: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """The share of random signs under which each row's sum is as large as it is with none."""
+    """The share of random signs under which each row's sum is nearly as large as with none."""
     first, second = np.triu_indices(MOST_BLOCKS, 2)
-    observed = agreements.sum(axis=1, keepdims=True) / MARGIN - 1e-9  # so that ties count
+    observed = (agreements.sum(axis=1) - MARGIN * np.linalg.norm(agreements, axis=1))[:, None]
     beaten, tried = np.zeros((2, len(agreements)))
     going = np.arange(len(agreements))
     for _ in progress(range(MOST_ROUNDS), "Flipping signs"):
