@@ -1,4 +1,4 @@
-"""The public logs on which the analyses are judged. docs/robust.md says where each is from.
+"""The public logs on which the analyses are judged. docs/references.md says where each is from.
 
 The flights and the Enron e-mails ship with the package. The rest are read from a folder, and any
 that it lacks are passed over.
