@@ -16,6 +16,7 @@ from .binning import Edges
 from .clocks import on_clock
 
 MAX_BINS = 100_000  # eleven years of hours; more is nearly always a slip in the width
+ROUNDING = 1e-6  # of a width: a remainder this short, as three of 1 / 3 leave, is no bin
 HOUR, DAY, WEEK = pd.Timedelta(hours=1), pd.Timedelta(days=1), pd.Timedelta(days=7)
 # The ways to write a unit that is a whole number of months, and that number.
 MONTHS = {r"m[se]?|mo|months?": 1, r"q[se]?|quarters?": 3, r"y[se]?|years?": 12}
@@ -72,7 +73,8 @@ def _numeric_edges(start: float, end: float, width: Any, *, grow: bool, step: fl
             first -= min(_exact(step), size)  # or the first bin would hold an extra stamp
     M = _at_most(max(math.ceil((last - first) / size), 1), width)
     edges = np.array([float(first + size * m) for m in range(M + 1)])
-    return edges if grow else np.append(edges[edges < end], end)
+    inner = edges[1:][edges[1:] < end - ROUNDING * float(size)]
+    return edges if grow else np.r_[start, inner, end]
 
 
 def _calendar_edges(start: Any, end: Any, width: Any, *, grow: bool) -> pd.DatetimeIndex:
