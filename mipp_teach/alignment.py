@@ -67,8 +67,10 @@ def align(
 
 def _shared_rows(fit: Embedding, other: Embedding, side: str) -> tuple[np.ndarray, np.ndarray]:
     """The positions on one side that both fits have, in the same order."""
-    tables = [each.to_frame(side) for each in (fit, other)]
-    keys = ["node", "layer"] if side == "Y" else ["node", "start", "end"]
+    # Names are compared as text, as in `project`: one file's node 7 may be another's "7".
+    names = dict.fromkeys(["node", "layer"] if side == "Y" else ["node"], str)
+    tables = [each.to_frame(side).astype(names) for each in (fit, other)]
+    keys = [*names] if side == "Y" else [*names, "start", "end"]
     ours, theirs = (table.set_index(keys).drop(columns="bin", errors="ignore") for table in tables)
     shared = ours.index.intersection(theirs.index)
     if fit.d != other.d or len(shared) < fit.d:

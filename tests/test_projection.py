@@ -67,6 +67,30 @@ def test_the_new_bins_lie_on_the_fits_grid(width, zone, days_later):
     assert placed.sent[0].any() and placed.sent[-1].any()
 
 
+@pytest.mark.parametrize("start", ["2024-01-01", "2024-03-10"])
+@pytest.mark.parametrize("zone", [None, "Europe/London"])
+def test_a_short_last_bin_comes_back_to_its_place(start, zone):
+    log = calendar_log(start, 29, zone)
+    fit = mt.duase(mt.histogram(log, width="14D"), 2)
+    np.testing.assert_allclose(fit.project(log).X, fit.X, atol=1e-9)
+
+
+@pytest.mark.parametrize("zone", [None, "Europe/London"])
+def test_later_days_that_end_within_a_bin_keep_their_rate(zone):
+    fit = mt.duase(mt.histogram(calendar_log("2024-02-11", 28, zone), width="14D"), 1)
+    later = fit.project(calendar_log("2024-03-10", 29, zone))
+    assert later.edges[-1] == pd.Timestamp("2024-04-08", tz=zone)
+    np.testing.assert_allclose(later.X.mean(axis=(1, 2)), fit.X.mean(), rtol=0.2)
+
+
+@given(st.integers(2, 30), st.floats(0.1, 100))
+def test_rounding_error_makes_no_bin(M, length):
+    log = replace(calendar_log("2024-01-01", 4), time=np.linspace(0, 1, 400) ** 1.1 * length)
+    assert mt.histogram(log, width=length / M, window=(0, length)).M == M
+    later = mt.duase(mt.histogram(log, M), 1).project(replace(log, time=log.time + 1.01 * length))
+    np.testing.assert_allclose(later.durations, 1 / M)
+
+
 def test_the_day_after_a_log_of_dates_is_a_bin_of_its_own():
     log = calendar_log("2024-01-01", 9)
     log = replace(log, time=log.time.normalize())
@@ -81,6 +105,9 @@ def test_names_are_matched_whatever_their_order_or_type():
     fit = mt.duase(mt.histogram(log, width="1D"), 2)
     other = replace(log, source=3 - log.source, target=3 - log.target, nodes=pd.Index(list("3210")))
     np.testing.assert_allclose(fit.project(other).X, fit.X, atol=1e-9)
+    refit = mt.duase(mt.histogram(other, width="1D"), 2).transformed([[0, 2], [1, 1]])
+    for side in "XY":
+        np.testing.assert_allclose(mt.align(refit, fit, on=side).X[:, ::-1], fit.X, atol=1e-9)
 
 
 def test_what_cannot_be_done_is_named():
@@ -89,6 +116,9 @@ def test_what_cannot_be_done_is_named():
         fit.project(calendar_log("2024-02-01", 4, nodes="xyz"))
     with pytest.raises(ValueError, match="dates for times"):
         fit.project(events())
+    contacts = calendar_log("2024-01-01", 4)
+    with pytest.raises(ValueError, match=r"events\.undirected\(\)"):
+        mt.duase(mt.histogram(contacts.undirected(), width="1D"), 2).project(contacts)
     with pytest.raises(TypeError, match="events must be"):
         fit.project(fit.histogram)
     with pytest.raises(mt.NoErrorBars, match="projected"):

@@ -51,7 +51,7 @@ def bins_like(fit: Any, events: Any) -> dict[str, Any]:
     first, last = events.time.min(), events.time.max()
     if (first, last, len(events)) == (fit.edges[0], fit.edges[-1], fit.histogram.total):
         return {"M": fit.M}  # its own events, whose last bin holds its end
-    window = events.window or continuing.covering(fit.edges, first, last)
+    window = events.window or continuing.window_like(fit.edges, events.time)
     return {"width": continuing.usual_width(fit.edges), "window": window}
 
 

@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .binning import Edges
+from .binning import Edges, bin_of
 from .clocks import on_clock, on_same_clock
+from .cutting import Timeline
+from .widths import DAY, WEEK, edges_by_width
 
 
 def usual_width(edges: Edges) -> Any:
@@ -22,7 +24,27 @@ def usual_width(edges: Edges) -> Any:
     return (clock[1:] - clock[:-1]).median()  # the median ignores a change of the clocks
 
 
-def covering(edges: Edges, first: Any, last: Any) -> tuple[Any, Any]:
+def window_like(edges: Edges, times: Any) -> tuple[Any, Any]:
+    """The window in which to count other times. Its last bin is short where `histogram`'s is."""
+    width, extent = usual_width(edges), times[[times.argmin(), times.argmax()]]
+    start, end = _covering(edges, *extent)
+    if bin_of(extent[1:], edges, closed_end=False)[0] >= 0:
+        return start, min(end, edges[-1])
+    if _is_days(width, edges[0]):
+        ahead = edges_by_width(pd.DatetimeIndex([start, end]), width, grow=False)
+        idle = Timeline(times, None, extent, own_span=True).idle_days(ahead)[1]
+        end = on_clock(ahead[-1:].tz_localize(None) - idle * DAY, ahead.tz)[0]
+    return start, end
+
+
+def _is_days(width: Any, start: Any) -> bool:
+    """Whether bins are runs of days. Calendar weeks and months stay whole, for their rhythm."""
+    if not isinstance(width, pd.Timedelta) or width % DAY:
+        return False
+    return bool(width % WEEK) or start.day_name() != "Monday"
+
+
+def _covering(edges: Edges, first: Any, last: Any) -> tuple[Any, Any]:
     """The start of the bin that holds `first` and the end of the one that holds `last`.
 
     The bins are those that `edges` would give if they went on for ever, both ways.
