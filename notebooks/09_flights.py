@@ -263,6 +263,19 @@ plt.show()
 # we can check against a map, a clock or the counts. The fitted rate of one route does not, and nor
 # does an error bar that assumes Poisson counts.
 #
+# The report advises `mt.robust_duase`. Does that help? Let us see how many airports each fit leaves
+# near the origin, and the least that it expects of any route on the first day.
+
+# %%
+for fit in daily_fit, mt.robust_duase(daily_hist, d=10):
+    missed, least = len(mt.check(fit).unreached), fit.expected(0).min()
+    print(f"{fit.method}: {missed} airports missed; the least expected count is {least:z.1f}")
+
+# %% [markdown]
+# It misses far fewer, and expects no negative number of flights. Lesson 12 builds that estimator
+# step by step. Lesson 13 tests whether a node has changed for good, and not just for a day, and
+# lesson 14 forecasts.
+#
 # ## What to remember
 #
 # - Hold out whole pairs, since thinning gives independent parts only if the events are Poisson. Real

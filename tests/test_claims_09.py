@@ -113,3 +113,11 @@ def test_where_the_model_fails(fit, flights):
     assert 0.36 < report.negative_share < 0.4
     assert report.by_time.misfit.between(1.4, 2).all()
     assert len(flights.to_frame().groupby(["source", "target"])) < 0.1 * 224**2
+
+
+def test_the_robust_fit_that_the_report_advises_misses_fewer_airports():
+    hist = mt.histogram(mt.datasets.us_flights(), width="1D")
+    plain, robust = mt.duase(hist, 10), mt.robust_duase(hist, 10)
+    assert "robust_duase" in mt.check(plain).findings["reach"]
+    assert 3 * len(mt.check(robust).unreached) < len(mt.check(plain).unreached)
+    assert plain.expected(0).min() < 0 < robust.expected(0).min()
