@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..._numerics.summaries import counted
+from ...embedding import Embedding
 from ...estimators.robust import robust_duase
 from ...events import Events
 from ...histograms import count as count_events
@@ -15,6 +16,7 @@ from .. import _views as views
 from ..clustering import cluster
 from ..group_count import CLEAR, SMALLEST_GROUP, GroupCount, choose_K
 from ..selection import FEWEST_EVENTS
+from ._dimension import FEWEST
 from .answer import Answer, too_little
 
 if TYPE_CHECKING:
@@ -31,7 +33,7 @@ GROUPED_BY = {
 
 
 def groups(survey: "Survey") -> Answer:
-    hist, K, by = survey.histogram, survey.K, None
+    hist, fit, K, by = survey.histogram, survey.fit, survey.K, None
     sizes = hist.sent.sum(axis=0) + hist.received.sum(axis=0)
     active = int(np.count_nonzero(sizes))
     if K is not None:
@@ -42,14 +44,15 @@ def groups(survey: "Survey") -> Answer:
         return too_little(
             f"groups need at least {2 * SMALLEST_GROUP} nodes and {FEWEST_EVENTS} events"
         )
-    elif (count := choose_K(survey.fit)).best == 1 or not _beyond_chance(survey, count):
-        advice = "To cut the nodes into groups all the same, give K."
-        return Answer("No clear groups were found.", False, (advice,))
     else:
+        fit, count = _fit_and_count(survey)
+        if count.best == 1 or not _beyond_chance(survey, fit.d, count):
+            advice = "To cut the nodes into groups all the same, give K."
+            return Answer("No clear groups were found.", False, (advice,))
         by, (K, sentence, notes) = count.by, _how_many_groups(count)
     with warnings.catch_warnings():  # nodes that coincide make fewer groups, as the table shows
         warnings.filterwarnings("ignore", "Number of distinct clusters")
-        labels = cluster(survey.fit, K, by=by)
+        labels = cluster(fit, K, by=by)
     table = pd.DataFrame({"group": labels, "events": sizes})
     members = table[table.group >= 0].sort_values("events", ascending=False, kind="stable")
     rows = [
@@ -58,6 +61,15 @@ def groups(survey: "Survey") -> Answer:
     ]
     highlights = pd.DataFrame(rows, columns=["group", "nodes", "the busiest"])
     return Answer(sentence, True, tuple(notes), table, highlights)
+
+
+def _fit_and_count(survey: "Survey") -> tuple[Embedding, GroupCount]:
+    """Groups need about a dimension each, and many more split them. So try a smaller fit first."""
+    if survey.d is None and survey.fit.d > FEWEST:
+        smaller = robust_duase(survey.histogram, FEWEST)
+        if 1 < (count := choose_K(smaller)).best <= FEWEST:
+            return smaller, count
+    return survey.fit, choose_K(survey.fit)
 
 
 def _how_many_groups(count: GroupCount) -> tuple[int, str, list[str]]:
@@ -79,14 +91,14 @@ def _how_many_groups(count: GroupCount) -> tuple[int, str, list[str]]:
     return K, sentence, [note]
 
 
-def _beyond_chance(survey: "Survey", count: GroupCount) -> bool:
+def _beyond_chance(survey: "Survey", d: int, count: GroupCount) -> bool:
     """Whether the groups are clearer than those of the same log with its pairs dealt at random.
 
     Where most nodes have only two or three partners, even a random network falls into clumps.
     """
     whole = survey.histogram.merged(survey.histogram.M)
     counts = count_events(_rewired(survey.events, survey.seed), whole.edges, closed_end=True)
-    fit = robust_duase(replace(whole, counts=counts), min(survey.fit.d, whole.N))
+    fit = robust_duase(replace(whole, counts=counts), min(d, whole.N))
     by = "partners" if count.by == "timing" else count.by
     by_chance = views.view(fit, "both", by).clarity(count.best).excess
     return bool(count.table.excess[count.best] > by_chance + BEYOND_CHANCE)
