@@ -37,6 +37,13 @@ def test_a_rise_that_all_share_is_a_regime_but_one_nodes_is_not():
     assert mt.regimes(fitted(rates)).first_bin.tolist() == [0, 16]
 
 
+def test_the_frame_of_a_fit_changes_neither_mirror_nor_regimes():
+    fit = fitted(mixing(np.repeat([0.9, 0.4], 10)))
+    other = fit.transformed([[1, 30, 0], [0, 0.1, 0], [2, 0, 1]])
+    for table in mt.mirror, mt.regimes:
+        pd.testing.assert_frame_equal(table(fit), table(other), atol=1e-4)
+
+
 def test_the_mirror_of_a_steady_drift_is_a_line():
     curve = mt.mirror(fitted(mixing(np.linspace(0.9, 0.4, 20))))
     assert abs(np.corrcoef(curve.z1, curve.bin)[0, 1]) > 0.95

@@ -38,7 +38,8 @@ def describe(fit: Embedding) -> Network:
 
     rows = busiest(totals * (pairs.node <= pairs.partner if hist.is_undirected else 1), most // 2)
     parts = [(pairs.counts[rows], pairs.node[rows])]
-    directions = kernels.directions(fit.Y.sum(axis=0))[pairs.partner]
+    as_fitted = fit.Y.sum(axis=0) @ fit.W.T  # each axis gives its own series, so the frame matters
+    directions = kernels.directions(as_fitted)[pairs.partner]
     sums = [(pairs.node, weights) for weights in directions.T]
     sums += [(side.node, None) for side in pairs.sides(hist.is_undirected).values()]
     for node, weights in sums:
