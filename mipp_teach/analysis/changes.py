@@ -30,7 +30,8 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
 
     Volume is measured against the typical node's, so a rise that all share is left to `regimes`.
     Partners are compared by name, and by their positions in the fit, so that two strangers from
-    one group count as the same choice.
+    one group count as the same choice. An event has two ends, so when a source's volume changes,
+    its targets may be listed too, for a change of partners.
 
     The p-value comes from shuffling time. Bins are first joined into at most 40 blocks, and any
     daily or weekly rhythm is taken out, as is the memory of bursts that run from block to block.
