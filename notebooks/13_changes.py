@@ -180,9 +180,10 @@ mt.plots.changes(team_fit, team_changes, node=50)
 plt.show()
 
 # %% [markdown]
-# For partners, `effect` is a cautious estimate of the share of events that moved. The test
-# compares partners by name, and also by position. Positions help most when a node writes to each
-# partner only rarely, since two strangers from one team then count as the same choice.
+# For partners, `effect` is a cautious estimate of the share of events that moved. The truth here
+# is 3/8: a mover's own team used to get 30 of every 36 events, and now gets 16.5. The test compares
+# partners by name, and also by position. Positions help most when a node writes to each partner
+# only rarely, since two strangers from one team then count as the same choice.
 #
 # ## A thousand tests
 
@@ -208,8 +209,8 @@ print(f"q < 0.05: {sum(true.q_value < 0.05)} true, {sum(false.q_value < 0.05)} f
 
 # %% [markdown]
 # Most of the small p-values are false alarms. What we want to limit is the expected share of our
-# list that is false, the **false discovery rate**. A row's `q_value` is that rate for the list that
-# ends with it. A lone discovery among 1,200 tests needs $p \le 0.05 / 1200$, which 999 shuffles
+# list that is false, the **false discovery rate**. A row's `q_value` estimates that rate for the list
+# that ends with it. A lone discovery among 1,200 tests needs $p \le 0.05 / 1200$, which 999 shuffles
 # could never give. So `mt.changes` goes on shuffling the few nodes that are still unbeaten.
 
 # %%
@@ -297,7 +298,8 @@ plt.show()
 # %%
 three_layers = mt.histogram(mt.read_events(mail).between(*mail_window), width="1W")
 layer_tests = mt.compare_layers(mt.robust_duase(three_layers, d=10), rng=0)
-layer_tests[["layer_a", "layer_b", "distance", "p_value"]].round(2)
+layer_tests["differ"] = layer_tests.q_value < 0.05
+layer_tests[["layer_a", "layer_b", "distance", "differ"]].round(2)
 
 # %% [markdown]
 # It does not, though it finds that both differ from `to`. The manual gives

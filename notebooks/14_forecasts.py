@@ -151,9 +151,10 @@ first_scores
 
 # %% [markdown]
 # DUASE is far better than popularity, and had we stopped there we might have been pleased. But it
-# loses to a rule that needs no model at all. People have *habits*: of two colleagues in the same
-# position, you write daily to one and never to the other. Ten dimensions cannot hold that, and the
-# pair's own count can.
+# loses to a rule that needs no model at all. One cause is that it spends dimensions on a few busy
+# people, as in lesson 12, and a better fit would draw level. The other is that people have *habits*:
+# of two colleagues in the same position, you write daily to one and never to the other. Ten
+# dimensions cannot hold all of those, and each pair's own count can.
 #
 # Both have infinite perplexity, since each rules out some mail that was then sent.
 #
@@ -300,8 +301,8 @@ flight_backtest = mt.backtest(mt.histogram(flights, width="1D"), d=10)
 flight_backtest.scores[["perplexity"]].round().astype(int)
 
 # %% [markdown]
-# Here low rank adds nothing. Airlines fly a timetable, and within a few weeks we have seen nearly
-# every route. That is an answer too, and only a backtest could have given it.
+# Here low rank does not lower the perplexity. Airlines fly a timetable, and within a few weeks we
+# have seen nearly every route. That is an answer too, and only a backtest could have given it.
 #
 # A forecast also says how many events each node will have, with an interval as wide as its past
 # errors call for. We give it two weeks of flights, and ask for the third.
@@ -316,7 +317,9 @@ plt.show()
 
 # %% [markdown]
 # It has learnt the quiet weekend. It could not know of the snowstorm that hit Boston on 5 March.
-# An interval allows for the kinds of surprise that the past has held, and for no others.
+# An interval allows for the kinds of surprise that the past has held, and for no others. Boston
+# also just misses on four of the other five days. One node is a small test, though: over all the
+# airports that expect a flight a day or more, the week's 90% intervals hold 87% of the counts.
 #
 # `week_ahead.totals()` gives those numbers as a table, and `week_ahead.top(10, new=True)` each
 # source's likeliest new partners. The manual's page on [forecasts](../docs/forecasting.md) has

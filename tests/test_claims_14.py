@@ -33,6 +33,10 @@ def test_duase_beats_popularity_and_loses_to_last_month(lesson):
     popularity, duase, september = lesson.first_scores["in top ten"]
     assert 2 * popularity < duase < september
     assert np.isinf(lesson.first_scores.perplexity).tolist() == [False, True, True]
+    assert mt.check(mt.duase(lesson.past_hist, d=10)).localised
+    assert lesson.second_scores["in top ten"]["low rank alone"] == pytest.approx(
+        september, abs=0.02
+    )
 
 
 def test_the_rehearsal_has_its_best_inside_the_grid(lesson):
@@ -84,3 +88,11 @@ def test_the_weekend_is_foreseen_and_the_snowstorm_is_not(lesson):
         assert expected[5:].max() < 0.95 * expected[:5].min()
     boston = lesson.third_week.sent[:2, lesson.third_week.nodes.get_loc("BOS")]
     assert (boston < totals.low[totals.node == "BOS"][:2] / 2).all()
+
+
+def test_boston_misses_most_intervals_and_the_airports_together_do_not(lesson):
+    totals, week = lesson.week_ahead.totals().query("expected >= 1"), lesson.third_week
+    observed = week.sent[totals.step, week.nodes.get_indexer(totals.node)]
+    missed = (observed < totals.low) | (observed > totals.high)
+    assert missed[totals.node == "BOS"].iloc[2:].sum() == 4
+    assert 1 - missed.mean() == pytest.approx(0.87, abs=0.005)
