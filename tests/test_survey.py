@@ -74,7 +74,7 @@ def test_clumps_in_a_sparse_random_network_are_no_groups():
     source, target = rng.permuted(pairs[rng.choice(180, 3000, p=habits / habits.sum())], axis=1).T
     table = pd.DataFrame({"source": source, "target": target, "time": rng.random(3000)})
     survey = survey_of(table, d=10)
-    assert mt.choose_K(survey.fit, max_K=12).best > 1 and survey.groups.found is False
+    assert mt.choose_K(survey.fit, max_K=12).best == 1 and survey.groups.found is False
 
 
 def test_a_break_in_the_whole_network():

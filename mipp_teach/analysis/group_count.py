@@ -1,17 +1,21 @@
 """How many groups a fit shows, if it shows any."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from .._numerics import arguments
 from .._numerics.progress import progress
 from ..embedding import Embedding
+from ..estimators.robust import robust_duase
+from ..histograms import Histogram
 from . import _views as views
 
 # An excess silhouette that simulated logs with hubs and habits, but no groups, fall short of.
 CLEAR = 0.15
+BEYOND_CHANCE = 0.1  # in excess silhouette: about one sparse random network in ten gets past it
 SMALLEST_GROUP = 4  # nodes, on average: smaller groups arise by chance
 
 
@@ -35,7 +39,7 @@ class GroupCount:
 
     def __repr__(self) -> str:
         if self.best == 1:
-            return "No clear groups: no K splits the nodes much better than an even cloud."
+            return "No clear groups: no K splits the nodes much better than chance would."
         silhouette, excess = self.table.loc[self.best]
         return (
             f"K = {self.best} groups, by their {self.by}: the mean silhouette is {silhouette:.2f}, "
@@ -48,7 +52,8 @@ def choose_K(fit: Embedding, *, side: str = "both", max_K: int = 20) -> GroupCou
     """Choose the number of groups for `cluster`, or find that there are none.
 
     Of the K whose silhouette is clearly above that of an even cloud, it takes the one with the
-    highest silhouette. The fit needs about as many dimensions as there are groups.
+    highest silhouette, if that is clearer than in the same log with its partners shuffled. The fit
+    needs about as many dimensions as there are groups.
 
     >>> from mipp_teach import models, robust_duase
     >>> hist = models.random_blocks(N=60, d=4, rng=0).sample_histogram(M=5, rng=0)
@@ -69,4 +74,24 @@ def choose_K(fit: Embedding, *, side: str = "both", max_K: int = 20) -> GroupCou
     # Nodes that differ only in size lie along a curve, whose pieces can look like groups.
     if best > 1 and found[by].clarity(best, beyond_size=True).excess <= CLEAR:
         best = 1
+    # Where most nodes have only two or three partners, even a random network falls into clumps.
+    if best > 1:
+        rewired = robust_duase(_rewired(fit.histogram), min(fit.d, fit.N))
+        by_chance = views.view(rewired, side, "partners" if by == "timing" else by).clarity(best)
+        best = best if table["excess"][best] > by_chance.excess + BEYOND_CHANCE else 1
     return GroupCount(best, table, by)
+
+
+def _rewired(hist: Histogram) -> Histogram:
+    """The totals, with one end of every pair shuffled. A node keeps its number of partners."""
+    whole, N, rng = hist.merged(hist.M), hist.N, np.random.default_rng(0)
+    cells = sparse.coo_array(whole.counts)
+    # In a random order, so that either end of a pair may be the one that stays.
+    order = rng.permutation(np.lexsort((cells.col, cells.row)))
+    source, (layer, target) = cells.row[order], np.divmod(cells.col[order], N)
+    low, high = np.sort([source, target], axis=0).astype(np.int64)
+    _, first, pair = np.unique(low * N + high, return_index=True, return_inverse=True)
+    kept, dealt = source[first][pair], rng.permutation(target[first])[pair]
+    source, target = np.where(source == kept, [kept, dealt], [dealt, kept])
+    counts = sparse.csr_array((cells.data[order], (source, layer * N + target)), cells.shape)
+    return replace(whole, counts=counts)

@@ -1,7 +1,6 @@
 """Whether the nodes fall into groups, and which."""
 
 import warnings
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,9 +9,6 @@ import pandas as pd
 from ..._numerics.summaries import counted
 from ...embedding import Embedding
 from ...estimators.robust import robust_duase
-from ...events import Events
-from ...histograms import count as count_events
-from .. import _views as views
 from ..clustering import cluster
 from ..group_count import CLEAR, SMALLEST_GROUP, GroupCount, choose_K
 from ..selection import FEWEST_EVENTS
@@ -24,7 +20,6 @@ if TYPE_CHECKING:
 
 SHOWN = 5  # members of each group
 AS_GOOD, MANY_AS_GOOD = 0.05, 6  # with so many K this near the best silhouette, none is special
-BEYOND_CHANCE = 0.1  # in excess silhouette: about one sparse random network in ten gets past it
 GROUPED_BY = {
     "partners": "whom they deal with",
     "contacts": "whom they meet",
@@ -46,7 +41,7 @@ def groups(survey: "Survey") -> Answer:
         )
     else:
         fit, count = _fit_and_count(survey)
-        if count.best == 1 or not _beyond_chance(survey, fit.d, count):
+        if count.best == 1:
             advice = "To cut the nodes into groups all the same, give K."
             return Answer("No clear groups were found.", False, (advice,))
         by, (K, sentence, notes) = count.by, _how_many_groups(count)
@@ -89,27 +84,3 @@ def _how_many_groups(count: GroupCount) -> tuple[int, str, list[str]]:
         f"{silhouette - excess:.1f}."
     )
     return K, sentence, [note]
-
-
-def _beyond_chance(survey: "Survey", d: int, count: GroupCount) -> bool:
-    """Whether the groups are clearer than those of the same log with its pairs dealt at random.
-
-    Where most nodes have only two or three partners, even a random network falls into clumps.
-    """
-    whole = survey.histogram.merged(survey.histogram.M)
-    counts = count_events(_rewired(survey.events, survey.seed), whole.edges, closed_end=True)
-    fit = robust_duase(replace(whole, counts=counts), min(d, whole.N))
-    by = "partners" if count.by == "timing" else count.by
-    by_chance = views.view(fit, "both", by).clarity(count.best).excess
-    return bool(count.table.excess[count.best] > by_chance + BEYOND_CHANCE)
-
-
-def _rewired(events: Events, seed: int) -> Events:
-    """Shuffle one end of every pair. A node keeps its number of partners, and a pair its events."""
-    low, high = np.sort([events.source, events.target], axis=0).astype(np.int64)
-    _, first, pair = np.unique(low * events.N + high, return_index=True, return_inverse=True)
-    kept = events.source[first][pair]
-    dealt = np.random.default_rng(seed).permutation(events.target[first])[pair]
-    forward = events.source == kept
-    source, target = np.where(forward, kept, dealt), np.where(forward, dealt, kept)
-    return replace(events, source=source, target=target)
