@@ -179,6 +179,7 @@ class Embedding:
         arguments.instance("events", events, Events, "read_events")
         events = projection.with_names_of(self, events)
         hist = histogram(events, **projection.bins_like(self, events))
+        hist = projection.with_period_observed(hist, events)
         if self.histogram.is_undirected and not hist.is_undirected:
             raise ValueError("events must be undirected, as the fit is. Use events.undirected().")
         X, Y, windows = projection.positions(self, hist)

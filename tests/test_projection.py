@@ -83,6 +83,14 @@ def test_later_days_that_end_within_a_bin_keep_their_rate(zone):
     np.testing.assert_allclose(later.X.mean(axis=(1, 2)), fit.X.mean(), rtol=0.2)
 
 
+def test_a_part_filled_week_is_known_to_be_one():
+    fit = mt.duase(mt.histogram(calendar_log("2024-01-01", 28), width="1W"), 1)
+    log = calendar_log("2024-01-29", 29)
+    later, refit = fit.project(log), mt.duase(mt.histogram(log, width="1W"), 1)
+    np.testing.assert_allclose(mt.forecast(later).expected(), mt.forecast(refit).expected())
+    assert "the last bin may look quiet: 6 of its days" in repr(later.histogram)
+
+
 @given(st.integers(2, 30), st.floats(0.1, 100))
 def test_rounding_error_makes_no_bin(M, length):
     log = replace(calendar_log("2024-01-01", 4), time=np.linspace(0, 1, 400) ** 1.1 * length)

@@ -9,6 +9,7 @@ import pandas as pd
 from . import arguments, blocks
 from .bins import continuing
 from .bins.clocks import on_same_clock
+from .bins.cutting import Timeline
 from .storage import Counts
 
 
@@ -53,6 +54,14 @@ def bins_like(fit: Any, events: Any) -> dict[str, Any]:
         return {"M": fit.M}  # its own events, whose last bin holds its end
     window = events.window or continuing.window_like(fit.edges, events.time)
     return {"width": continuing.usual_width(fit.edges), "window": window}
+
+
+def with_period_observed(hist: Any, events: Any) -> Any:
+    """Note how far the bins reach beyond the events, as `histogram` does when it grows a window."""
+    if events.window is not None:
+        return hist
+    timeline = Timeline.spanning(events.time)
+    return replace(hist, idle_days=timeline.idle_days(hist.edges), observed=timeline.observed)
 
 
 def positions(fit: Any, hist: Any) -> tuple[np.ndarray, np.ndarray, float]:

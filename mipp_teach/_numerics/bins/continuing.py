@@ -26,13 +26,13 @@ def usual_width(edges: Edges) -> Any:
 
 def window_like(edges: Edges, times: Any) -> tuple[Any, Any]:
     """The window in which to count other times. Its last bin is short where `histogram`'s is."""
-    width, extent = usual_width(edges), times[[times.argmin(), times.argmax()]]
-    start, end = _covering(edges, *extent)
-    if bin_of(extent[1:], edges, closed_end=False)[0] >= 0:
+    width, timeline = usual_width(edges), Timeline.spanning(times)
+    start, end = _covering(edges, *timeline.span)
+    if bin_of(timeline.span[1:], edges, closed_end=False)[0] >= 0:
         return start, min(end, edges[-1])
     if _is_days(width, edges[0]):
         ahead = edges_by_width(pd.DatetimeIndex([start, end]), width, grow=False)
-        idle = Timeline(times, None, extent, own_span=True).idle_days(ahead)[1]
+        idle = timeline.idle_days(ahead)[1]
         end = on_clock(ahead[-1:].tz_localize(None) - idle * DAY, ahead.tz)[0]
     return start, end
 

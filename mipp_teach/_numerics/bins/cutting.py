@@ -49,6 +49,11 @@ class Timeline:
         refuse_strays(times, weight, extent)
         return cls(times, weight, extent, own_span=True)
 
+    @classmethod
+    def spanning(cls, times: Any) -> "Timeline":
+        """From the first time to the last, whether or not some are strays."""
+        return cls(times, None, _extent(times), own_span=True)
+
     @property
     def events(self) -> int:
         return len(self.times) if self.weight is None else int(self.weight.sum())
