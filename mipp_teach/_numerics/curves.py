@@ -13,6 +13,7 @@ from .progress import progress
 
 SMALLEST_JUMP = 1e-6  # beside the largest position. Above the rounding of an X made in float32
 MOST_JUMPS = 50_000
+MOST_PANELS = 50  # in a piece. More would only chase the rounding errors of an X made in float32
 PIECES_AT_ONCE = 64  # integrated together: a kink in one makes all of them be looked at again
 
 
@@ -68,7 +69,7 @@ class Curves:
             def along(u: float, run: slice = run, shares: np.ndarray = shares) -> np.ndarray:
                 return (function(starts[run] + u * widths[run]).T * shares).T
 
-            parts, _ = quad_vec(along, 0, 1, epsrel=1e-7, norm="max", quadrature="gk15")
+            parts, _ = quad_vec(along, 0, 1, norm="max", limit=MOST_PANELS, quadrature="gk15")
             np.add.at(means, bins[run], parts)
         return means
 
