@@ -19,7 +19,7 @@ ROWS = {
     "log": "a DataFrame to an embedding: five million events",
     "slider": "a slider's move to its new picture",
     "study": "a rates study of 60 fits",
-    "start_up": "`import mipp_teach`",
+    "start_up": "importing the reader, `histogram` and `duase`",
 }
 
 

@@ -19,9 +19,9 @@ from solvers import agree, by_svd, factors
 from timing import race
 
 import mipp_teach as mt
-from mipp_teach.explore import lesson_00
+from mipp_teach.explore import clouds
 from mipp_teach.plots.embeddings import draw_cloud
-from mipp_teach.plots.style import RC
+from mipp_teach.plots.style import RC, legend_above
 
 Results = dict[str, tuple[float, bool]]  # each runner's time, and whether it was right
 
@@ -72,10 +72,10 @@ def log() -> Results:
 def slider() -> Results:
     """Lesson 0's explorer. Both sides draw the same counts with our sampler, and the same marks."""
     explorer, captions = mt.explore.recovery(), {"mipp_teach": {}, "interact and svds": {}}
-    like = mt.duase(lesson_00.simulated(100, 8, 3, 2, 0)[1], 2)
+    like = mt.duase(clouds.simulated(100, 8, 3, 2, 0)[1], 2)
 
     def plain(N: int) -> None:
-        model, hist = lesson_00.simulated(N, 8, 3, 2, 0)
+        model, hist = clouds.simulated(N, 8, 3, 2, 0)
         X, Y = by_svd(svds, hist.unfolded(), 2, tol=0.01)
         fit = replace(like, X=X.reshape(8, N, 2), Y=Y.reshape(3, N, 2), histogram=hist)
         fit, truth = mt.align(fit, model), model.bin_averages(8)
@@ -83,8 +83,8 @@ def slider() -> Results:
             figure, axes = plt.subplots(1, 2, figsize=(9.5, 4), dpi=100, layout="constrained")
             for ax, title in zip(axes, ["Sources X, in every bin", "Targets Y"], strict=True):
                 ax.set(title=title, xlabel="dimension 1", ylabel="dimension 2")
-            lesson_00.cloud_legend(figure)
-            lesson_00.hold_still(axes, 2)
+            legend_above(figure, clouds.cloud_keys())
+            clouds.hold_still(axes, 2)
             draw_cloud(axes[0], fit.X, truth, model.groups)
             draw_cloud(axes[1], fit.Y[:1], model.Y[:1], model.groups)
             error = f"{np.linalg.norm(fit.X - truth) / np.linalg.norm(truth):.1%} for X"
@@ -148,6 +148,6 @@ def study() -> Results:
 
 def start_up() -> Results:
     """A new interpreter, from its start to its exit."""
-    command = [sys.executable, "-c", "import mipp_teach"]
+    command = [sys.executable, "-c", "from mipp_teach import duase, histogram, read_events"]
     took, done = race({"mipp_teach": lambda: subprocess.run(command)})["mipp_teach"]
     return {"mipp_teach": (took, done.returncode == 0)}

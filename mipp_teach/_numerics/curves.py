@@ -21,6 +21,7 @@ class Curves:
     """Any function from times (T,) to positions (T, N, d), handled numerically."""
 
     steps = 2048  # the grid on which we look at X; a narrower feature can be missed
+    steps_in_a_piece = 8  # for quadrature, whose 15 points are then under a step apart
 
     def __init__(self, function: Callable[[np.ndarray], ArrayLike], N: int, d: int) -> None:
         self.function, self.N, self.d = function, N, d
@@ -56,8 +57,7 @@ class Curves:
         """The mean between each pair of edges, of a function that is smooth wherever X is."""
         from scipy.integrate import quad_vec
 
-        # On pieces of eight steps, the 15 points of the rule are under a step apart.
-        ends = self.cut(edges, every=8)
+        ends = self.cut(edges, every=self.steps_in_a_piece)
         starts, widths = ends[:-1], np.diff(ends)
         bins = edges.searchsorted(starts, side="right") - 1
         means = np.zeros((len(edges) - 1, *function(starts[:1]).shape[1:]))
@@ -115,6 +115,7 @@ class Waves(Curves):
     """
 
     steps = 256
+    steps_in_a_piece = 64  # about one wave at most
 
     def __init__(
         self,

@@ -77,16 +77,17 @@ def _on_a_grid(
     """X̃; X on a grid of times, and the bin of each; and the bias in both norms."""
     edges = np.array(bin_edges)
     averages = X.averages(edges)
+    centre = np.tensordot(np.diff(edges), averages, 1)
 
-    def bins_of(times: np.ndarray) -> np.ndarray:
-        return np.clip(edges.searchsorted(times) - 1, 0, len(averages) - 1)
+    def spread(positions: np.ndarray) -> np.ndarray:
+        return np.square(positions - centre).sum(axis=2).mean(axis=1)
 
-    def mean_square_bias(times: np.ndarray) -> np.ndarray:
-        return np.square(X(times) - averages[bins_of(times)]).sum(axis=2).mean(axis=1)
+    # The variance of X over time is that between the bins, plus that within them: the squared bias.
+    total = X.means_of(lambda times: spread(X(times)), edges[[0, -1]])[0]
+    typical = np.sqrt(max(total - np.diff(edges) @ spread(averages), 0))
 
     # The bias is usually worst beside an edge or a jump, so the grid has both sides of each.
     ends = X.cut(edges, every=4)
     times = np.r_[ends[:-1] + NUDGE, ends[1:] - NUDGE].clip(0, 1)
-    paths, bins = X(times), bins_of(times)
-    typical = np.sqrt(np.diff(edges) @ X.means_of(mean_square_bias, edges))
+    paths, bins = X(times), np.clip(edges.searchsorted(times) - 1, 0, len(averages) - 1)
     return averages, paths, bins, two_to_infinity(paths - averages[bins]), float(typical)
