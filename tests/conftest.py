@@ -1,4 +1,6 @@
 import os
+import runpy
+from types import SimpleNamespace
 
 import matplotlib
 import pytest
@@ -16,3 +18,12 @@ def close_figures():
     import matplotlib.pyplot as plt
 
     plt.close("all")
+
+
+@pytest.fixture(scope="module")
+def lesson(request):
+    """The variables that lesson NN leaves behind, for the tests in test_claims_NN.py."""
+    number = request.path.stem.removeprefix("test_claims_")
+    (source,) = (request.path.parents[1] / "notebooks").glob(f"{number}_*.py")
+    with matplotlib.rc_context():
+        return SimpleNamespace(**runpy.run_path(str(source)))

@@ -1,10 +1,5 @@
 """What the prose of lesson 11 says of its results, checked on the lesson's own variables."""
 
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
-
-import matplotlib as mpl
 import numpy as np
 import pytest
 
@@ -13,13 +8,6 @@ from mipp_teach import self_exciting, thinning
 from mipp_teach.explore.lesson_11 import FAMILIES, _raced
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*non-interactive")
-
-
-@pytest.fixture(scope="module")
-def lesson():
-    with mpl.rc_context():
-        path = Path(__file__).parents[1] / "notebooks" / "11_beyond_the_paper.py"
-        return SimpleNamespace(**runpy.run_path(str(path)))
 
 
 def test_what_each_step_buys(lesson):

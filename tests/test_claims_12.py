@@ -1,11 +1,7 @@
 """What the prose of lesson 12 says of its results, checked on the lesson's own variables."""
 
-import runpy
 from functools import cache
-from pathlib import Path
-from types import SimpleNamespace
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,13 +16,6 @@ from mipp_teach.explore.lesson_12 import ESTIMATORS, _comparable_X, _log
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*non-interactive")
 largest_share = mt.exercises.largest_share.answer
-
-
-@pytest.fixture(scope="module")
-def lesson():
-    with mpl.rc_context():
-        path = Path(__file__).parents[1] / "notebooks" / "12_real_logs.py"
-        return SimpleNamespace(**runpy.run_path(str(path)))
 
 
 def test_six_rows_show_four_faults_and_a_quarter_remain(lesson):

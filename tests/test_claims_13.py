@@ -1,11 +1,7 @@
 """What the prose of lesson 13 says of its results, checked on the lesson's own variables."""
 
-import runpy
 from itertools import permutations
-from pathlib import Path
-from types import SimpleNamespace
 
-import matplotlib as mpl
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,13 +11,6 @@ import mipp_teach as mt
 from mipp_teach.exercises import count_discoveries, smallest_p_value, split_gain
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*non-interactive")
-
-
-@pytest.fixture(scope="module")
-def lesson():
-    with mpl.rc_context():
-        path = Path(__file__).parents[1] / "notebooks" / "13_changes.py"
-        return SimpleNamespace(**runpy.run_path(str(path)))
 
 
 def test_the_longest_step_ranks_by_size_and_the_shuffle_finds_the_movers(lesson):

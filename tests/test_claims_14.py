@@ -1,23 +1,11 @@
 """What the prose of lesson 14 says of its results, checked on the lesson's own variables."""
 
-import runpy
-from pathlib import Path
-from types import SimpleNamespace
-
-import matplotlib as mpl
 import numpy as np
 import pytest
 
 import mipp_teach as mt
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*non-interactive")
-
-
-@pytest.fixture(scope="module")
-def lesson():
-    with mpl.rc_context():
-        path = Path(__file__).parents[1] / "notebooks" / "14_forecasts.py"
-        return SimpleNamespace(**runpy.run_path(str(path)))
 
 
 def test_october_is_hidden_and_most_of_its_mail_goes_to_old_partners(lesson):
