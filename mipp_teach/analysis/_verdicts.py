@@ -18,8 +18,8 @@ MOST_UNREACHED = 0.05  # of the busy sources
 DISPERSION = {
     "poisson": "From bin to bin, Poisson counts have a variance over mean of 1.",
     "whole": "the counts over all layers",
-    "higher": "There, error bars that assume Poisson counts are too narrow. The fit's own "
-    "allow for this.",
+    "higher": "There, error bars that assume Poisson counts are too narrow. Those from cov_X and "
+    "cov_Y allow for the extra variance.",
     "lower": "There, as with a timetable, Poisson error bars are too wide, and a change can be "
     "real though it looks like noise.",
     "needs": "it takes two bins or more, and d below the number of targets",
