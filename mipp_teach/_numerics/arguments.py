@@ -89,6 +89,11 @@ def labels(name: str, given: Any, length: int) -> pd.Index:
     return index
 
 
+def listed(names: Any) -> list[Any]:
+    """A list of names, given one or several."""
+    return list(names) if pd.api.types.is_list_like(names) else [names]
+
+
 def position(name: str, label: Any, index: pd.Index) -> int:
     """Return where a node or a layer stands in `index`."""
     if label not in index:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from .._numerics import arguments
+from .._numerics import arguments, storage
 from .._numerics.progress import progress
 from ..embedding import Embedding
 from ..estimators.robust import robust_duase
@@ -85,9 +85,9 @@ def choose_K(fit: Embedding, *, side: str = "both", max_K: int = 20) -> GroupCou
 def _rewired(hist: Histogram) -> Histogram:
     """The totals, with one end of every pair shuffled. A node keeps its number of partners."""
     whole, N, rng = hist.merged(hist.M), hist.N, np.random.default_rng(0)
-    cells = sparse.coo_array(whole.counts)
+    cells = storage.filled_cells(whole.counts)
     # In a random order, so that either end of a pair may be the one that stays.
-    order = rng.permutation(np.lexsort((cells.col, cells.row)))
+    order = rng.permutation(cells.nnz)
     source, (layer, target) = cells.row[order], np.divmod(cells.col[order], N)
     low, high = np.sort([source, target], axis=0).astype(np.int64)
     _, first, pair = np.unique(low * N + high, return_index=True, return_inverse=True)

@@ -123,7 +123,7 @@ def busiest_layers(hist: Histogram, most: int) -> pd.Index:
 def _chosen(hist: Histogram, layers: Any, most: int) -> np.ndarray:
     """The positions of the layers named, each once."""
     names = hist.layers if layers is None else layers
-    names = list(dict.fromkeys(names)) if pd.api.types.is_list_like(names) else [names]
+    names = list(dict.fromkeys(arguments.listed(names)))
     if not 1 <= len(names) <= most:
         raise ValueError(
             f"layers must name from 1 to {most:,} layers; got {len(names):,}. "

@@ -11,7 +11,7 @@ from .._numerics import arguments
 from ..alignment import edges_in_model_time
 from ..embedding import Embedding
 from ..model import Model
-from .names import LONGEST_NAME, listed, short_names
+from .names import LONGEST_NAME, short_names
 from .style import (
     COLOURS,
     GREY,
@@ -94,7 +94,7 @@ def positions(
     for each. A node that never receives is left out. The rest is as in `trajectories`.
     """
     groups = _groups(fit, model, groups)
-    names = listed(fit.layers[:6] if layers is None else layers)
+    names = arguments.listed(fit.layers[:6] if layers is None else layers)
     shown = [arguments.position("layer", name, fit.layers) for name in names]
     size = (min(11, 2.5 + 2.7 * len(shown)), 3.4)
     ax = new_axes(ax, len(shown), size=size, sharex=True, sharey=True)
@@ -145,7 +145,7 @@ def chosen_nodes(
         events = (fit.histogram.sent if side == "X" else fit.histogram.received).sum(axis=0)
         chosen = np.argsort(-events, kind="stable")[: min(most, np.count_nonzero(events))].tolist()
     else:
-        chosen = [arguments.position("node", node, fit.nodes) for node in listed(nodes)]
+        chosen = [arguments.position("node", node, fit.nodes) for node in arguments.listed(nodes)]
     return list(zip(chosen, short_names(fit.nodes[chosen], fit.nodes), strict=True))
 
 

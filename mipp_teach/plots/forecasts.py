@@ -13,7 +13,7 @@ from .._numerics.bins.binning import bin_of
 from ..analysis.forecasting.backtest import FEWEST_NEW, Backtest
 from ..analysis.forecasting.forecast import Forecast
 from ..histograms import Histogram
-from .names import listed, short_names
+from .names import short_names
 from .style import COLOURS, GREY, group_style, key, legend_beside, new_axes, time_axis
 
 __all__ = ["backtest", "forecast"]
@@ -44,7 +44,7 @@ def forecast(
     totals, past = ahead.totals(level, side=side), ahead.past(side)
     if nodes is None:
         nodes = totals.groupby("node", sort=False).expected.sum().nlargest(NODES_SHOWN).index
-    nodes = listed(nodes)
+    nodes = arguments.listed(nodes)
     for node in nodes:
         arguments.position("node", node, ahead.nodes[ahead.nodes.isin(totals.node)])
     later = None if observed is None else _later_totals(observed, ahead, nodes, side)

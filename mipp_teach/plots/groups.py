@@ -12,7 +12,7 @@ from scipy.cluster import hierarchy
 from .._numerics import arguments
 from ..analysis import clustering
 from ..embedding import Embedding
-from .names import as_text, listed, name_point, short_names
+from .names import as_text, name_point, short_names
 from .style import (
     CHARACTER_INCHES,
     COLOURS,
@@ -59,7 +59,9 @@ def tsne(
             keys.append(key(name, **style))
         if legend:
             legend_beside(ax, keys, title=as_text(groups.name or ""), ncols=1 + len(keys) // 16)
-    for name, label in zip(listed(names), short_names(listed(names), view.index), strict=True):
+    for name, label in zip(
+        arguments.listed(names), short_names(arguments.listed(names), view.index), strict=True
+    ):
         spot = view.iloc[arguments.position("names", name, view.index)]
         name_point(ax, label, (spot.x, spot.y))
     ax.set(xticks=[], yticks=[], xlabel="t-SNE 1", ylabel="t-SNE 2", title="Which nodes are alike?")

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from .._numerics import arguments
 from ..io import datasets
-from .names import as_text, listed, name_point, short_names
+from .names import as_text, name_point, short_names
 from .style import key, legend_beside, new_axes, split_by_group
 
 __all__ = ["node_map"]
@@ -78,7 +78,9 @@ def node_map(
             keys.append(key(name, **style))
         if legend:
             legend_beside(ax, keys, title=as_text(values.name or ""))
-    for name, label in zip(listed(names), short_names(listed(names), table.index), strict=True):
+    for name, label in zip(
+        arguments.listed(names), short_names(arguments.listed(names), table.index), strict=True
+    ):
         spot = table.iloc[arguments.position("names", name, table.index)]
         name_point(ax, label, (spot.longitude, spot.latitude), rise=-11)
     ax.set_aspect(1 / np.cos(np.radians(np.mean(ax.get_ylim()))))

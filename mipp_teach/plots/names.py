@@ -21,11 +21,6 @@ def as_text(name: Any) -> str:
     return name if isinstance(name, _Escaped) else _Escaped(str(name).replace("$", r"\$"))
 
 
-def listed(names: Any) -> list[Any]:
-    """A list of names, given one or several."""
-    return list(names) if pd.api.types.is_list_like(names) else [names]
-
-
 def short_names(shown: Iterable[Any], among: Iterable[Any] | None = None) -> list[str]:
     """Labels for the names `shown`, of which none could stand for another name `among` them all.
 
