@@ -10,11 +10,12 @@ import random
 import re
 import symtable
 from collections import Counter
+from pathlib import Path
 from string import ascii_letters
 
 import pytest
 from nbformat.v4 import output_from_msg
-from nbval.plugin import IPyNbFile, coalesce_streams
+from nbval.plugin import IPyNbCell, IPyNbFile, coalesce_streams
 
 import mipp_teach as mt
 
@@ -29,6 +30,7 @@ NATURAL_NAMES = {
         weights projection table result answer test total""",
     ),
 }
+STEADY_LAYOUT = Path(__file__).with_name("steady_layout.py").read_text()
 SECONDS_FOR_A_CELL = 600  # only there to end a cell that hangs
 # A widget and the HTML of its still hold an id that is new at each run. Every output that has HTML
 # has plain text too, and that is compared.
@@ -112,3 +114,12 @@ def pytest_make_collect_report(collector):
         cells = list(report.result)
         report.result.append(GoingBack.from_parent(collector, name="going back", cells=cells))
     return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_setup(item):
+    yield
+    if isinstance(item, IPyNbCell) and item.cell_num == 0:
+        code = f"exec({STEADY_LAYOUT!r}, {{}})"
+        reply = item.parent.kernel.kc.execute_interactive(code, silent=True)
+        assert reply["content"]["status"] == "ok", reply["content"]
