@@ -11,8 +11,9 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, StrMethodFormatter
 from scipy import sparse
 
 from .._numerics import arguments
+from .._numerics.blocks import adder, block_sums
 from .._numerics.edge_totals import edge_totals, pair_totals
-from ..analysis._series.pairs import adder, ratio
+from ..analysis._series.pairs import ratio
 from ..analysis.layers import busiest_layers
 from ..analysis.surveying._findings import furthest_apart
 from ..analysis.surveying._preparing import OTHER_LAYERS
@@ -66,9 +67,7 @@ def show(result: Answer) -> None:
 
 def _read(survey: Survey, _: Any, ax: Axes | None) -> Axes:
     hist = survey.histogram
-    by_layer = adder(np.arange(hist.M).repeat(hist.N), hist.M) @ hist.counts
-    by_layer = sparse.coo_array(by_layer @ adder(np.arange(hist.L).repeat(hist.N), hist.L).T)
-    by_layer = by_layer.toarray() / (2 if survey.mirrored else 1)
+    by_layer = block_sums(hist.counts, hist.N) / (2 if survey.mirrored else 1)
     shown = busiest_layers(hist, MOST_LAYERS).drop(OTHER_LAYERS, errors="ignore")
     ax, floor, keys = new_axes(ax, size=(9, 3.2)), np.zeros(hist.M), []
     bands = [by_layer[:, hist.layers.get_loc(name)] for name in shown]

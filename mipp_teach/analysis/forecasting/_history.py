@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from ..._numerics.blocks import adder
 from ..._numerics.storage import count_type
 from ...histograms import Histogram
 
@@ -43,10 +44,10 @@ class History:
         self.may_receive = (hist.sent.sum(axis=0) == 0) | (not hist.is_bipartite)
 
         # Multiplying by one of these adds up the values of edges, or of pairs, in groups.
-        self.by_source, self.by_target = _adder(self.source, N), _adder(self.target, N)
-        self.by_column = _adder(self.column, len(self.columns))
-        self.by_pair = _adder(self.pair, len(pairs)).tocsr()
-        self.pairs_by_source = _adder(self.pair_source, N)
+        self.by_source, self.by_target = adder(self.source, N), adder(self.target, N)
+        self.by_column = adder(self.column, len(self.columns))
+        self.by_pair = adder(self.pair, len(pairs)).tocsr()
+        self.pairs_by_source = adder(self.pair_source, N)
         self._by_bin = self.counts.T
 
     @cached_property
@@ -109,11 +110,6 @@ def _pairs(source: np.ndarray, target: np.ndarray, N: int) -> tuple[np.ndarray, 
 def _small(positions: np.ndarray) -> np.ndarray:
     """In 32 bits where they fit, which halves most of a forecast's memory."""
     return positions.astype(count_type(positions.max()))
-
-
-def _adder(groups: np.ndarray, size: int) -> sparse.csc_array:
-    items = len(groups)
-    return sparse.csc_array((np.ones(items), groups, _small(np.arange(items + 1))), (size, items))
 
 
 def _matrix(
