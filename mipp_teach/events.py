@@ -77,12 +77,6 @@ class Events:
         """The rows at these positions, or where this mask is true. Every name is kept."""
         return replace(self, **{name: column[rows] for name, column in self._columns().items()})
 
-    def unweighted(self) -> "Events":
-        """The same events with a row for each, and so with no `weight`."""
-        if self.weight is None:
-            return self
-        return replace(self, weight=None).take(np.arange(len(self.time)).repeat(self.weight))
-
     def between(self, start: Any, end: Any) -> "Events":
         """The events in a window, which becomes their own. A calendar window excludes its end."""
         window = binning.read_window((start, end), self.time)

@@ -370,3 +370,65 @@ def test_the_fast_parser_changes_no_answer(tmp_path_factory, lines, sep):
     with patch("mipp_teach.io._reading.text.parse_plain", return_value=None):
         row_by_row = outcome()
     assert outcome() == row_by_row
+
+
+TIME_FIRST = {"time": 0, "source": 1, "target": 2}
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("source,target,time,n\na,b,1,2\nb,3,1\nc,a,4,1\n", {}, "row 3, which has 3 fields"),
+        ("source,target,time,n\n1,2,500,1\n2,510,1\n2,1,520,3\n", {}, "row 3, which has 3"),
+        ("time,source,target,by\n1,a,b,mail\n2,b,mail\n3,b,a,chat\n", {}, "row 3, which has 3"),
+        ("id,source,target,time,n\n1,a,b,5,1\nb,c,6,1\n", {}, "row 3, which has 4"),
+        ("a b 15\nb Terminal 5 16\nb a 17\n", FIRST_THREE, "row 2.*a space"),
+        ("a b 1\nb Room 2 3\nb a 4\n", FIRST_THREE, "row 2.*a space"),
+        ("a b 1 1\nNew York b 2 1\nb a 4 1\n", FIRST_THREE, "row 2.*a space"),
+        ("1 a New York\n2 b San Jose\n3 a Boston\n", TIME_FIRST, "row 3.*a space"),
+        ("id,source,target,time\n1,a,b,1\nSubtotal,1,1,1\n2,b,a,2\n", {}, "'Subtotal' in row 3"),
+        ("source,target,time,x\na,b,1,p\na,b,1,SUBTOTAL:\nb,a,2,q\n", {}, "row 3 of column 'x'"),
+        ("source,target,time,x\n1,2,1,\n1,2,1,Total\n2,1,2,\n", {}, "row 3 of column 'x'"),
+        ("m,source,target,time\nMay,1,2,1\nSum,9,8,1\nJune,2,1,2\n", {}, "'Sum' in row 3"),
+    ],
+)
+def test_a_row_that_does_not_fit_the_others_is_named(read, text, options, message):
+    with pytest.raises(ValueError, match=message):
+        read(text, **options)
+
+
+@pytest.mark.parametrize(
+    ("text", "options"),
+    [
+        ("source,target,time,note\na,b,5.5,fine\nb,c,6.5\n", {}),
+        ("source,target,time,n\na,b,5.5\nb,c,6.5,2\n", {}),
+        ("time,source,target,n\n5.5,a,b,1\n6.5,b,c\n", {}),
+        ("a b 5.5\nb c 6.5 see you at 8\n", FIRST_THREE),
+        ("source,target,time,firm\na,b,5.5,Shell\nb,c,6.5,Total\n", {}),
+        ("source,target,time,note\na,b,5.5,in total\nb,c,6.5,\n", {}),
+        ('source,target,note,time\na,b,"say \\"hi\\", twice",5.5\nb,c,"C:\\",6.5\n', {}),
+    ],
+)
+def test_uneven_rows_that_fit_are_events(read, text, options):
+    assert triples(read(text, **options)) == AB_BC
+
+
+def test_a_short_line_that_fits_both_ways_gets_a_warning(read):
+    with pytest.warns(match="1 row had more or fewer fields.*: 3"):
+        assert triples(read("source,target,time,end\na,b,5.5,7.5\nb,c,6.5\n")) == AB_BC
+
+
+def test_a_misfit_alone_in_the_last_batch_is_judged_by_the_batch_before(read):
+    with patch("mipp_teach.io._reading.rows.ROWS_AT_ONCE", 4), pytest.raises(ValueError, match="6"):
+        read("source,target,time,n\n" + "a,b,1,2\n" * 4 + "b,3,1\n")
+
+
+@given(st.lists(st.text('ab" ,', min_size=1).map("x{}".format), min_size=2, max_size=6), st.data())
+def test_quotes_escaped_by_a_backslash(tmp_path_factory, names, data):
+    sep = data.draw(st.sampled_from([",", "\t", " "]))
+    names = [name.strip() for name in names]
+    lines = [sep.join(['"' + name.replace('"', '\\"') + '"', '"b"', "1"]) for name in names]
+    (path := tmp_path_factory.getbasetemp() / "log.txt").write_text("\n".join(lines))
+    with warnings.catch_warnings(action="ignore"):  # of names that differ only in spacing
+        events = mt.read_events(path, sep=sep, **FIRST_THREE)
+    assert list(events.to_frame().source) == names

@@ -109,7 +109,8 @@ def test_weights_count_as_repeated_rows_and_two_kinds_of_node_are_served():
     rows = mt.models.random_blocks(N=80, L=2, d=3, rate=4, rng=0).sample_events(rng=0)
     weight = np.random.default_rng(0).integers(1, 4, len(rows))
     events = replace(rows, target=rows.target + 80, nodes=pd.RangeIndex(160), weight=weight)
-    first, second = (mt.choose_M(log, 3, rng=0) for log in (events, events.unweighted()))
+    repeated = replace(events, weight=None).take(np.arange(len(weight)).repeat(weight))
+    first, second = (mt.choose_M(log, 3, rng=0) for log in (events, repeated))
     np.testing.assert_allclose(first.curve, second.curve, atol=1e-6)
     assert mt.choose_d(first.histogram(), rng=0).best == 3
 

@@ -131,7 +131,8 @@ def test_two_kinds_of_node():
 def test_counts_give_the_same_findings_as_a_row_for_each_event():
     table = dated(noise(1500, N=10)).assign(n=np.arange(1500) % 3 + 1)
     events = mt.read_events(table, weight="n")
-    weighted, plain = (mt.survey(log, d=2, K=2) for log in (events, events.unweighted()))
+    repeated = mt.read_events(table.loc[table.index.repeat(table.n)].drop(columns="n"))
+    weighted, plain = (mt.survey(log, d=2, K=2) for log in (events, repeated))
     assert [answer.sentence for answer in weighted] == [answer.sentence for answer in plain]
 
 

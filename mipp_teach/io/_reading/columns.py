@@ -19,7 +19,8 @@ Cells = dict[str, pd.Series]  # from a role to its column, indexed by the number
 NAME_OF_A_COUNT = re.compile(
     r"(.*[ _.])?(counts?|weights?|freq|frequency)|n|total|(n|num|number of)[ _.].+|events|trips"
 )
-TOTALS = {"total", "totals", "grand total", "subtotal", "sum"}
+AMBIGUOUS_TOTALS = {"total", "sum"}  # these may be ordinary values too
+TOTALS = AMBIGUOUS_TOTALS | {"totals", "grand total", "subtotal", "subtotals", "sub-total"}
 CLOCK = r"\d+:[0-5]\d(?::[0-5]\d(?:[.,]\d+)?)?(?: ?[AaPp]\.?[Mm]\.?)?"
 
 
@@ -39,8 +40,8 @@ def fold(name: Any) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
-def is_total(cell: str) -> bool:
-    return fold(cell).rstrip(": ") in TOTALS
+def is_total(cell: str, words: set[str] = TOTALS) -> bool:
+    return fold(cell).rstrip(": ") in words
 
 
 def row_of_totals(label: str, row: Any, column: Any) -> ValueError:

@@ -24,6 +24,24 @@ def lines_of(text: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(text), "utf-8", newline="")
 
 
+def with_doubled_quotes(text: bytes, sep: str) -> bytes:
+    r"""Inside quotes, R and MySQL write a quote as \". Respell it in the usual way, doubled.
+
+    A cell that cannot be read so, such as "C:\", is left alone.
+    """
+    if b"\\" not in text or b'\\"' not in text:  # the search for one byte is far quicker
+        return text
+    between = "[ \t]" if sep == " " else re.escape(sep)
+    escaped = r'(?:[^"\\]++|\\.)*+'
+    begins, ends = rf"(?:^|(?<=[\r\n])|(?<={between})) *+", rf"(?= *(?:{between}|[\r\n]|$))"
+    cell = f'({begins}"{escaped}"{ends})|{begins}"{IN_QUOTES}"{ends}'
+
+    def respelt(match: re.Match[bytes]) -> bytes:
+        return re.sub(rb'(\\\\)|\\"', lambda m: m[1] or b'""', match[0]) if match[1] else match[0]
+
+    return re.sub(cell.encode(), respelt, text, flags=re.DOTALL)
+
+
 def records(text: bytes, sep: str) -> Iterator[Record]:
     """Each row. While a quote is open, a row runs on to the next line."""
     ends_in_quotes = re.compile(f'(?:{_cell(sep)}{re.escape(sep)})*? *"{IN_QUOTES}').fullmatch

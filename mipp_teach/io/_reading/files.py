@@ -83,7 +83,7 @@ def first_rows(data: str | PathLike[str], options: Options) -> dict[str, pd.Data
         content = _as_utf8(path, options)
         if json_lines.is_json(path, content):
             return {"": json_lines.read_json(content)[:HEAD_ROWS]}
-        sep, records = text.first_records(content, set(), options.sep)
+        _, sep, records = text.first_records(content, set(), options.sep)
         head = [delimited.values(delimited.split(row, sep)) for _, row in records]
         return {"": first_table(head, sep)}
 

@@ -48,7 +48,7 @@ def find_layout(head: list[Row], wanted: Wanted, sep: str | None) -> Layout:
     elif not has_header and body and found["time"] < max(found.values()):
         # A stray separator would shift a name and not the time, so only the row's length shows it.
         width = max(mode(map(len, body)), max(found.values()) + 1)
-    return Layout(header, found, start, width, sep is not None, header_row, time_cells)
+    return Layout(header, found, start, width, sep, header_row, time_cells)
 
 
 def first_table(head: list[Row], sep: str | None) -> pd.DataFrame:

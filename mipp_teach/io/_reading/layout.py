@@ -1,7 +1,8 @@
 """Account for every row of a text file or a sheet.
 
 A row that is not blank is an event, a title, a header or a comment, or is left out with a reason.
-Any other is an error that names it. `Layout.kind_of` is the whole of that rule.
+Any other is an error that names it. `Layout.kind_of` judges each row by itself, and `misfits` then
+holds a doubtful event against the rows around it.
 """
 
 import re
@@ -38,7 +39,7 @@ class Layout:
     found: dict[str, int]  # the position of each role
     start: int  # how many rows lie above the events
     width: int  # the cells in a row
-    delimited: bool  # whether it is text, where one cell too many shifts the others
+    sep: str | None  # None for a sheet, whose cells cannot shift
     header_row: Row | None  # the header as it is written
     time_cells: int  # where spaces separate the cells, a date and its clock take several
 
@@ -62,7 +63,7 @@ class Layout:
                 f"data must hold one table; got another header, {preview(filled)}, in row "
                 f"{number}. Split the file there."
             )
-        if self.delimited and len(filled) > self.width:
+        if self.sep and len(filled) > self.width:
             extra = next(k for k in range(self.width, len(row)) if row[k])
             raise ValueError(
                 f"Each row must have at most {self.width} fields; got {row[extra]!r} as field "

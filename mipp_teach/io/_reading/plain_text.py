@@ -32,6 +32,8 @@ def parse_plain(
     full = layout.positions[-1] < len(first_row) and not any(first_row[layout.width :])
     if not full or len(sep.encode()) > 1 or _has_padding(text, start, sep, nulls):
         return None
+    if len(first_row) > len(layout.found) and _has_total(text, start, sep):
+        return None
 
     extra = range(layout.width, len(first_row))  # these have no name, and so must be empty
     try:
@@ -102,3 +104,11 @@ def _has_other_rows(table: pd.DataFrame, text: bytes, start: int, layout: Layout
     source, time = layout.found["source"], layout.found["time"]
     named = layout.header_words and _occurs(str(layout.header[source]), text, start)
     return bool(named and table[time].str.strip().isin(layout.header_words).any())
+
+
+def _has_total(text: bytes, start: int, sep: str) -> bool:
+    """Whether a field ends in a word such as Total. Arrow searches far faster than `re` does."""
+    ends = pa.py_buffer(np.array([max(start - 1, 0), len(text)], np.int64))
+    whole = pa.Array.from_buffers(pa.large_binary(), 1, [None, ends, pa.py_buffer(text)])
+    label = rf'(?i)(?:totals?|[^a-z]sum)[: "]*(?:\x{ord(sep):02x}|[\r\n]|$)'
+    return pc.match_substring_regex(whole, label)[0].as_py()

@@ -1,5 +1,6 @@
 """Send each row of a text file or a sheet through its layout, and take out the wanted columns."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -9,6 +10,7 @@ import pandas as pd
 from ..._numerics.arguments import preview
 from ..._numerics.progress import progress
 from ..._numerics.summaries import counted
+from . import misfits
 from .columns import Cells, Columns, Wanted, is_total, names_in, row_of_totals, unused_hints
 from .layout import BLANK, COMMENT, EVENT, HEADER, TITLE, Layout, Row
 
@@ -30,29 +32,47 @@ def take_columns(rows: Iterable[tuple[int, Row]], layout: Layout) -> Columns:
                 reasons[number] = kind
             yield number, row
 
-    table = pd.concat(progress(_tables(kept(), layout.positions), "reading"))
+    tables, uneven = [], []
+    before: misfits.Rows = {}
+    for batch in progress(_batches(kept()), "reading"):
+        events = {number: row for number, row in batch.items() if number not in reasons}
+        nearby = before | events if len(batch) < ROWS_AT_ONCE else events  # the last may be tiny
+        misfits.refuse_labelled_totals(nearby, layout)
+        if layout.sep:
+            uneven += [n for n in misfits.refuse_shifted(nearby, layout) if n in events]
+        tables.append(_table(batch, layout.positions))
+        before = events
+    if uneven:
+        warnings.warn(
+            f"{counted(len(uneven), 'row')} had more or fewer fields than others, and the values "
+            f"do not show which: {preview(uneven)}. Each was read from its start. That is wrong if "
+            "an empty field has lost its separator, or a name holds one.",
+            stacklevel=5,
+        )
+    table = pd.concat(tables)
     if not reasons:
         return Columns(by_role(table, layout), _note_of(skipped))
     left_out = pd.DataFrame(_joined(table.loc[list(reasons)], layout)).assign(reason=reasons)
     return Columns(by_role(table.drop(list(reasons)), layout), _note_of(skipped), left_out)
 
 
-def _tables(rows: Iterator[tuple[int, Row]], positions: list[int]) -> Iterator[pd.DataFrame]:
-    """Some columns of the rows, as one or more tables."""
-    while True:
-        numbers, cells = [], []
-        for number, row in islice(rows, ROWS_AT_ONCE):
-            numbers.append(number)
-            cells += [row[k] or None if k < len(row) else None for k in positions]
-        columns = {k: cells[j :: len(positions)] for j, k in enumerate(positions)}
-        yield pd.DataFrame(columns, pd.Index(numbers, dtype=int), dtype=str)
-        if len(numbers) < ROWS_AT_ONCE:
-            return
+def _batches(rows: Iterator[tuple[int, Row]]) -> Iterator[misfits.Rows]:
+    """Some rows at a time. The last batch is short, and may be empty."""
+    while len(batch := dict(islice(rows, ROWS_AT_ONCE))) == ROWS_AT_ONCE:
+        yield batch
+    yield batch
+
+
+def _table(rows: misfits.Rows, positions: list[int]) -> pd.DataFrame:
+    columns = {
+        k: [row[k] or None if k < len(row) else None for row in rows.values()] for k in positions
+    }
+    return pd.DataFrame(columns, pd.Index(list(rows), dtype=int), dtype=str)
 
 
 def by_role(table: pd.DataFrame, layout: Layout) -> Cells:
     """The events' columns under their roles, from a table that has them under their positions."""
-    if 0 not in layout.found.values():  # a label in a wanted column is judged with the names
+    if 0 not in layout.found.values():  # at the foot of the first column, Total is never a name
         for number, label in table[0].tail(1).dropna().items():
             if is_total(label):
                 raise row_of_totals(label, number, layout.header[0])

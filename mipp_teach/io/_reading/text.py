@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from itertools import chain, islice, takewhile
 
 from .columns import Columns, Wanted, names_in
-from .delimited import QUOTED, Record, find_separator, lines_of, records, split, stray_quote, values
+from .delimited import (
+    QUOTED,
+    Record,
+    find_separator,
+    lines_of,
+    records,
+    split,
+    stray_quote,
+    values,
+    with_doubled_quotes,
+)
 from .headers import find_layout
 from .layout import COMMENT_MARK, EVENT, HEAD_ROWS, LIKE_A_TIME, MONTH, NULLS, Layout, Row
 from .plain_text import parse_plain
@@ -18,7 +28,7 @@ ONLY_A_TIME = re.compile(rf"(?:[\W\d]|{WORDS_OF_A_TIME})++", re.ASCII)
 
 def read_text(text: bytes, wanted: Wanted, sep: str | None) -> Columns:
     """The wanted columns of a table in UTF-8."""
-    sep, first = first_records(text, names_in(wanted), sep)
+    text, sep, first = first_records(text, names_in(wanted), sep)
     written = [split(row, sep) for _, row in first]
     head = [values(cells) for cells in written]
     layout = find_layout(head, wanted, sep)
@@ -50,8 +60,8 @@ def read_text(text: bytes, wanted: Wanted, sep: str | None) -> Columns:
     return columns
 
 
-def first_records(text: bytes, names: set[str], sep: str | None) -> tuple[str, list[Record]]:
-    """The separator, and the first rows. Comments at the very top do not count among them."""
+def first_records(text: bytes, names: set[str], sep: str | None) -> tuple[bytes, str, list[Record]]:
+    """The text in standard quoting, its separator, and its first rows below any comments."""
     if not (sep is None or (isinstance(sep, str) and re.fullmatch(r'[^"\r\n]+', sep))):
         raise ValueError(f"sep must be the text between fields, such as ';' or '::'; got {sep!r}.")
     enough = HEAD_ROWS + len(list(takewhile(COMMENT_MARK.match, lines_of(text))))
@@ -59,7 +69,8 @@ def first_records(text: bytes, names: set[str], sep: str | None) -> tuple[str, l
     if not lines:
         raise ValueError("data must hold at least one event; got no events: the file is empty.")
     sep = sep or find_separator(lines, names)
-    return sep, list(islice(records(text, sep), enough))
+    text = with_doubled_quotes(text, sep)
+    return text, sep, list(islice(records(text, sep), enough))
 
 
 def _nulls(written: list[list[str]], layout: Layout) -> set[str]:

@@ -1,0 +1,116 @@
+"""Find rows that read as events, but do not fit the table around them.
+
+Two signs put a row in doubt: an unusual number of fields, or a label such as Total. Such a row is
+an event only if its values are like those that the other rows have in the same columns.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from itertools import accumulate
+
+from ..._numerics.arguments import preview
+from .columns import AMBIGUOUS_TOTALS, is_total, row_of_totals
+from .layout import LIKE_A_TIME, Layout, Row
+
+Rows = dict[int, Row]  # by their numbers
+TYPICAL_SHARE = 0.05  # a rarer value may be in a column by chance, as a node's name is under "cc"
+NINES = str.maketrans("012345678", "9" * 9)
+DECIMALS = re.compile(r"(?<=9[.,])9+")
+MAY_BE_TOTAL = re.compile("total|sum")  # a quick first test, in lower case
+
+
+class Column:
+    """What the values of a column are like: numbers or words, and in which patterns."""
+
+    def __init__(self, values: Iterable[str]) -> None:
+        self.counts: Counter[bool | str] = Counter()
+        distinct = Counter(filter(None, values))
+        for value, count in distinct.items():
+            for trait in _traits(value):
+                self.counts[trait] += count
+        self.typical = TYPICAL_SHARE * distinct.total()
+
+    def shares(self, traits: tuple[bool, str], more_than: float) -> int:
+        """How many of a value's two traits the column has more than so many times."""
+        return (self.counts[traits[0]] > more_than) + (self.counts[traits[1]] > more_than)
+
+
+def _traits(value: str) -> tuple[bool, str]:
+    """Whether a value is a number or a date, and its pattern: that of "u17" is "u99"."""
+    return bool(LIKE_A_TIME.match(value)), DECIMALS.sub("", value.translate(NINES))
+
+
+def refuse_shifted(rows: Rows, layout: Layout) -> list[int]:
+    """Refuse a line whose values belong in other columns. Return the lines that leave it open.
+
+    A line with too few or too many fields is read from its start, as if its end were at fault.
+    Had a field been lost or split further left, the rest would fit better when read from the end.
+    """
+    last = max(layout.found.values())
+    rows = {number: row[: layout.width] for number, row in rows.items() if len(row) > last}
+    lengths = Counter(map(len, rows.values()))
+    if len(lengths) < 2:
+        return []
+    usual = max(lengths, key=lambda n: (lengths[n], n if layout.header_row else -n))
+    width = max(lengths) if layout.header_row else usual
+    models = [
+        row + [""] * (width - len(row)) for row in rows.values() if len(row) in (usual, width)
+    ]
+    values = list(zip(*models, strict=True))
+    columns = [Column(column) for column in values]
+    source, target = layout.found["source"], layout.found["target"]
+    columns[source] = columns[target] = Column(values[source] + values[target])
+    nodes = {*values[source], *values[target]}
+
+    open_to_doubt = []
+    for number, row in rows.items():
+        if len(row) == width:
+            continue
+        gain = _gain_from_shifting(row, columns, last, is_model=len(row) == usual)
+        # With no header to count the columns, a new name may be the first word of a longer one.
+        new_name = any(not (row[k] in nodes or row[k].isdecimal()) for k in (source, target))
+        if gain > 0 or (gain == 0 and new_name and layout.sep == " " and not layout.header_row):
+            raise ValueError(
+                f"Each value must be in its own column; got {preview(row, 8)} in row {number}, "
+                f"which has {len(row)} fields where others have {width}. If a field is empty, keep "
+                "its separator. If a name holds the separator, such as a space, put it in quotes."
+            )
+        if gain == 0:
+            open_to_doubt.append(number)
+    return open_to_doubt
+
+
+def _gain_from_shifting(row: Row, columns: list[Column], last: int, is_model: bool) -> int:
+    """How much better a line fits at best, if from some wanted field on it is read from the end."""
+    traits, n = list(map(_traits, row)), min(len(row), len(columns))
+    from_start = [c.shares(t, is_model) for t, c in zip(traits, columns, strict=False)]
+    from_end = [c.shares(t, c.typical) for t, c in zip(traits[-n:], columns[-n:], strict=True)]
+    gains = accumulate(from_end[k] - from_start[k] for k in reversed(range(n)))
+    return max(list(gains)[n - 1 - last :])
+
+
+def refuse_labelled_totals(rows: Rows, layout: Layout) -> None:
+    """Refuse a row of sums whose label is in a column that was not asked for.
+
+    Total is a firm too. It passes in a column of other words, if its rows share a node with the
+    rest. A label in a wanted column is judged with the names, by `conversion.refuse_totals`.
+    """
+    labels = {
+        number: k
+        for number, row in rows.items()
+        if MAY_BE_TOTAL.search("".join(row).lower())
+        for k, cell in enumerate(row)
+        if k not in layout.found.values() and is_total(cell)
+    }
+    if not labels:
+        return
+    ends = layout.found["source"], layout.found["target"]
+    others = [row for number, row in rows.items() if number not in labels]
+    nodes = {row[k] for row in others for k in ends if k < len(row)}
+    strangers = nodes.isdisjoint(rows[n][k] for n in labels for k in ends if k < len(rows[n]))
+    worded = {k for row in others for k, v in enumerate(row) if v and not LIKE_A_TIME.match(v)}
+    for number, k in labels.items():
+        label = rows[number][k]
+        if not is_total(label, AMBIGUOUS_TOTALS) or (others and (strangers or k not in worded)):
+            raise row_of_totals(label, number, layout.header[k] if k < len(layout.header) else k)
