@@ -93,7 +93,8 @@ def lanczos(
             new = _orthonormal(new)[0]
         if size + len(new) > room:  # restart from the better half
             keep = (d + size) // 2
-            Q[:keep], H[:keep, :keep] = ritz[:keep] @ Q[:size], np.diag(values[:keep])
+            Q[:keep] = ritz[:keep].astype(precision) @ Q[:size]
+            H[:keep, :keep] = np.diag(values[:keep])
             size, coupled = keep, 0
 
 
