@@ -131,3 +131,16 @@ def test_what_cannot_be_done_is_named():
         fit.project(fit.histogram)
     with pytest.raises(mt.NoErrorBars, match="projected"):
         fit.project(calendar_log("2024-02-01", 4)).cov_X()
+
+
+@given(st.integers(1, 28), st.integers(1, 3), st.integers(0, 27))
+def test_months_that_start_on_any_day_go_on_as_months(day, months, days_later):
+    times = pd.date_range("2021-01-01", "2024-01-01", freq="7h")
+    pairs = np.random.default_rng(0).integers(0, 4, (2, len(times)))
+    log = mt.read_events(pd.DataFrame({"source": pairs[0], "target": pairs[1], "time": times}))
+    window = pd.Timestamp(2021, 1, day), pd.Timestamp(2023, 1, day)
+    fit = mt.duase(mt.histogram(log, width=f"{months}M", window=window), 1)
+    later = replace(log.between(window[1] + pd.Timedelta(days_later, "D"), "2023-12"), window=None)
+    edges = fit.project(later).edges
+    assert edges[0] == window[1] and (edges.day == day).all()
+    assert (np.diff(edges.month) % 12 == months).all()

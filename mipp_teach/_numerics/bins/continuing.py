@@ -11,6 +11,8 @@ from .clocks import on_clock, on_same_clock
 from .cutting import Timeline
 from .widths import DAY, WEEK, edges_by_width
 
+MONTH = 365.25 / 12 * DAY  # on average
+
 
 def usual_width(edges: Edges) -> Any:
     """The length of a whole bin, as `width=` takes it. The last may be short, and is ignored."""
@@ -18,10 +20,14 @@ def usual_width(edges: Edges) -> Any:
     if not isinstance(edges, pd.DatetimeIndex):
         return float(f"{(whole[-1] - whole[0]) / (len(whole) - 1):.12g}")  # without rounding error
     clock = whole.tz_localize(None)
-    months = np.diff(clock.year * 12 + clock.month)
-    if clock.is_normalized and clock.is_month_start.all() and not np.ptp(months):
-        return f"{months[0]}M"
-    return (clock[1:] - clock[:-1]).median()  # the median ignores a change of the clocks
+    lengths = clock[1:] - clock[:-1]
+    months = round(lengths[0] / MONTH)
+    # Equal steps, such as 31 days from 15 July, can match the months by chance.
+    if months and (clock[0].day == 1 or lengths.nunique() > 1):
+        monthly = (clock[0] + pd.DateOffset(months=m * months) for m in range(len(clock)))
+        if all(edge == due for edge, due in zip(clock, monthly, strict=True)):
+            return f"{months}M"
+    return lengths.median()  # the median ignores a change of the clocks
 
 
 def window_like(edges: Edges, times: Any) -> tuple[Any, Any]:
@@ -60,6 +66,7 @@ def _covering(edges: Edges, first: Any, last: Any) -> tuple[Any, Any]:
     if isinstance(width, str):
         months = int(width.removesuffix("M"))
         passed = (times.year - origin.year) * 12 + times.month - origin.month
+        passed -= times < pd.DatetimeIndex([origin + pd.DateOffset(months=k) for k in passed])
         width, (low, high) = pd.DateOffset(months=months), passed // months
     else:
         low, high = (times - origin) // width
