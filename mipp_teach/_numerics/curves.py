@@ -21,7 +21,7 @@ class Curves:
     """Any function from times (T,) to positions (T, N, d), handled numerically."""
 
     steps = 2048  # the grid on which we look at X; a narrower feature can be missed
-    steps_in_a_piece = 8  # for quadrature, whose 15 points are then under a step apart
+    steps_in_a_piece = 16  # quadrature takes 15 points in each half: under a step apart
 
     def __init__(self, function: Callable[[np.ndarray], ArrayLike], N: int, d: int) -> None:
         self.function, self.N, self.d = function, N, d
@@ -82,7 +82,7 @@ class Curves:
     def jump_times(self) -> np.ndarray:
         """Where X jumps. Quadrature alone would overlook a jump near the end of an interval.
 
-        Each step of the grid is halved for as long as X's fourth difference across it is large.
+        Every four steps of the grid are halved for as long as X's fourth difference there is large.
         Halving shrinks that difference, except across a jump.
         """
         if not np.allclose(self(0.5), self(0.5), atol=0):
@@ -90,7 +90,7 @@ class Curves:
                 "X must give the same positions on each call; got two at t = 0.5. "
                 "Draw any random numbers once, outside the function."
             )
-        starts, width, largest = np.arange(self.steps) / self.steps, 1 / self.steps, 0.0
+        starts, width, largest = np.arange(0, self.steps, 4) / self.steps, 4 / self.steps, 0.0
         while len(starts):
             differences = np.empty(len(starts))
             for run in progress(slices(len(starts), 5 * self.N * self.d), "Looking for jumps"):
