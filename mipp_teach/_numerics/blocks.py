@@ -15,7 +15,7 @@ import numpy as np
 from scipy import sparse
 
 from .progress import progress
-from .storage import Counts, count_type
+from .storage import Counts
 
 CACHE = 2**17  # numbers worked on at a time: a few arrays of this size fit a processor's cache
 
@@ -119,14 +119,6 @@ def row_products(counts: Counts, step: int) -> np.ndarray:
     if sparse.issparse(counts):
         return (early * late.astype(float)) @ np.ones(counts.shape[1])
     return np.einsum("ij,ij->i", early, late, dtype=float)
-
-
-def adder(groups: np.ndarray, size: int, weights: np.ndarray | None = None) -> sparse.csc_array:
-    """The matrix (size, items) that adds up items by group. Those in group −1 are left out."""
-    kept, index = groups >= 0, count_type(max(size, len(groups)))
-    values = np.ones(len(groups)) if weights is None else weights
-    parts: Any = values[kept], groups[kept].astype(index), np.append(0, kept).cumsum(dtype=index)
-    return sparse.csc_array(parts, (size, len(groups)))
 
 
 def block_sums(counts: Counts, N: int) -> np.ndarray:

@@ -11,11 +11,12 @@ from scipy.stats import false_discovery_control
 from .._numerics import arguments
 from .._numerics.arguments import Seed
 from .._numerics.blocks import slices
+from .._numerics.grouping import ratio
 from .._numerics.progress import progress, progress_bar
 from ..embedding import Embedding
 from ._series import dating, kernels, memory, permutation
 from ._series.blocks import Blocks
-from ._series.pairs import Pairs, ratio
+from ._series.pairs import Pairs
 from ._series.usual import usual
 
 COLUMNS = ["node", "side", "kind", "bin", "time", "effect", "p_value", "q_value"]

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from .._numerics import arguments
+from .._numerics.grouping import adder, ratio
 from ..embedding import Embedding
-from ._series.pairs import Pairs, adder, ratio
+from ._series.pairs import Pairs
 
 MOST_ROWS = 10_000_000  # about 1 GB as a table
 

@@ -11,10 +11,10 @@ from scipy.stats import false_discovery_control
 
 from .._numerics import arguments
 from .._numerics.arguments import Seed
+from .._numerics.grouping import adder, ratio
 from .._numerics.progress import progress
 from ..embedding import Embedding
 from ..histograms import Histogram
-from ._series.pairs import adder, ratio
 from ._series.permutation import ENOUGH, still_needed
 
 MOST_SIMILARITIES = 5000  # layers in one table, which then takes 200 MB
@@ -157,7 +157,7 @@ def _by_block(hist: Histogram, chosen: np.ndarray) -> list[list[pd.DataFrame]]:
         return pd.DataFrame(counts.toarray(), keys)
 
     keys = i * hist.N + j, i, j
-    return [[table(key, cells.indices) for key in keys] for cells in adder(l, len(chosen))]
+    return [[table(key, cells.indices) for key in keys] for cells in adder(l, len(chosen)).tocsr()]
 
 
 def _agreement(first: list[pd.DataFrame], second: list[pd.DataFrame]) -> np.ndarray | None:

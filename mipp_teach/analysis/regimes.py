@@ -8,12 +8,12 @@ from scipy import linalg
 
 from .._numerics import arguments
 from .._numerics.arguments import Seed
+from .._numerics.grouping import ratio
 from .._numerics.progress import progress_bar
 from .._numerics.svd import signs_of_largest
 from ..embedding import Embedding
 from ._series import runs
 from ._series.network import centred, describe, less_rhythm
-from ._series.pairs import ratio
 from ._series.runs import FEWEST_BLOCKS
 
 

@@ -7,9 +7,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from .._numerics import arguments
+from .._numerics.grouping import adder, ratio
 from ..analysis import changes as testing
 from ..analysis import findings
-from ..analysis._series.pairs import Pairs, adder, ratio
+from ..analysis._series.pairs import Pairs
 from ..embedding import Embedding
 from .names import LONGEST_NAME, short_names
 from .style import COLOURS, GREY, group_style, key, line_width, new_axes, say, time_axis

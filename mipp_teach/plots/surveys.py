@@ -11,9 +11,9 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, StrMethodFormatter
 from scipy import sparse
 
 from .._numerics import arguments
-from .._numerics.blocks import adder, block_sums
+from .._numerics.blocks import block_sums
 from .._numerics.edge_totals import edge_totals, pair_totals
-from ..analysis._series.pairs import ratio
+from .._numerics.grouping import adder, ratio
 from ..analysis.layers import busiest_layers
 from ..analysis.surveying._findings import furthest_apart
 from ..analysis.surveying._preparing import OTHER_LAYERS

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import fft
 
-from .pairs import adder, ratio
+from ..._numerics.grouping import adder, ratio
 
 FEWEST_CYCLES = 3  # with two, a rhythm cannot be told from a change that was undone
 BUSIEST = 200  # series in which to look for a rhythm; quieter ones add little but time

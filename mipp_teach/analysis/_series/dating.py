@@ -3,8 +3,9 @@
 import numpy as np
 from scipy import ndimage, special
 
+from ..._numerics.grouping import ratio
 from .blocks import Blocks
-from .pairs import Pairs, ratio
+from .pairs import Pairs
 
 PSEUDO_COUNT = 0.5  # added to a count before its logarithm or ratio is taken (Jeffreys' prior)
 NEAR = [1, 1.2, 1]  # a date that is one bin out is nearly as good as the right one

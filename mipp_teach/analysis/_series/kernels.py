@@ -6,7 +6,8 @@ import numpy as np
 from scipy import linalg, special
 
 from ..._numerics.blocks import slices
-from .pairs import Pairs, ratio
+from ..._numerics.grouping import ratio
+from .pairs import Pairs
 
 NEARLY_POISSON = 1e-3  # stands for zero, at which the negative binomial has no parameters
 DECIMALS = 6  # a residual smaller than this is rounding, which must not be scaled up into a signal

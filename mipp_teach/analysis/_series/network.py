@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from ..._numerics.grouping import adder
 from ...embedding import Embedding
 from . import kernels
 from .blocks import Blocks
-from .pairs import Pairs, adder
+from .pairs import Pairs
 
 MOST_BLOCKS = 400  # a year of days. More bins than this are joined, to bound the time
 MOST_NUMBERS = 4_000_000  # series × blocks: the busiest series stand for the rest

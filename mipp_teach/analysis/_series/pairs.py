@@ -8,6 +8,7 @@ import pandas as pd
 from scipy import sparse
 
 from ..._numerics import arguments
+from ..._numerics.grouping import adder
 from ...histograms import Histogram
 
 
@@ -42,15 +43,3 @@ class Pairs:
     def by_node(self, weights: np.ndarray | None = None) -> np.ndarray:
         """Each node's events in each bin, (N, M), with a weight on each pair if given."""
         return (adder(self.node, self.N, weights) @ self.counts).toarray()
-
-
-def adder(groups: np.ndarray, size: int, weights: np.ndarray | None = None) -> Any:
-    """The sparse matrix that adds up rows by group. Rows in group −1 are left out."""
-    rows = np.flatnonzero(groups >= 0)
-    values = np.ones(len(rows)) if weights is None else weights[rows]
-    return sparse.csr_array((values, (groups[rows], rows)), shape=(size, len(groups)))
-
-
-def ratio(top: Any, bottom: Any) -> np.ndarray:
-    """top / bottom, and zero where there is nothing to divide by."""
-    return top / np.where(bottom > 0, bottom, np.inf)

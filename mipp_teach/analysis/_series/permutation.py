@@ -11,8 +11,8 @@ import numpy as np
 from scipy import linalg
 
 from ..._numerics.blocks import slices
+from ..._numerics.grouping import ratio
 from ..._numerics.progress import progress
-from .pairs import ratio
 
 FIRST_ROUND = 49  # shuffles, which settle most tests. Each later round triples the total
 BANK = 256  # orders of the weights, each of which is tried against many orders of a series

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import linalg
 
-from .pairs import ratio
+from ..._numerics.grouping import ratio
 from .permutation import off_diagonal
 
 FEWEST_BLOCKS = 6  # with fewer, no order of the blocks is rare enough to pass `LEVEL`

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import xlogy
 
-from .pairs import adder, ratio
+from ..._numerics.grouping import adder, ratio
 
 MAD_TO_SD = 1.4826  # for normal data, the standard deviation over the median absolute value
 TYPICAL_BINS = 4  # a node's spread is pulled towards the typical one, as if by this many bins

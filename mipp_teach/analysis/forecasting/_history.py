@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from ..._numerics.blocks import adder
+from ..._numerics.grouping import adder
 from ..._numerics.storage import count_type
 from ...histograms import Histogram
 
