@@ -109,6 +109,8 @@ CALLS: dict[str, Callable[[Network], Any]] = {
     "align, to a fit": lambda n: mt.align(n.fit, n.pooled),
     "fit.project": lambda n: n.fit.project(n.events),
     "fit.to_frame": lambda n: n.fit.to_frame(),
+    "fit.to_xarray": lambda n: n.fit.to_xarray(),
+    "fit.to_networkx, one bin": lambda n: n.fit.to_networkx(0),
     "write_table": lambda n: mt.write_table(n.rows, n.out),
     "write_table, 10,000 rows of Excel": lambda n: mt.write_table(
         n.rows[:10_000], n.out.with_suffix(".xlsx")
@@ -125,13 +127,7 @@ CALLS: dict[str, Callable[[Network], Any]] = {
     ),
     "unusual": lambda n: mt.unusual(n.fit),
     "choose_K": lambda n: mt.choose_K(n.fit),
-    "changes": lambda n: mt.changes(n.fit, rng=0),
-    "mirror": lambda n: mt.mirror(n.fit),
-    "regimes": lambda n: mt.regimes(n.fit),
-    "compare_layers": lambda n: mt.compare_layers(n.fit, rng=0),
-    "group_rates": lambda n: mt.group_rates(n.fit, np.arange(n.N) % 5),
     "forecast, and its top ten": lambda n: mt.forecast(n.fit, 4).top(10),
-    "backtest": lambda n: mt.backtest(n.hist, n.d),
     "layer_similarity": lambda n: mt.layer_similarity(n.fit),
     "thinning.split": lambda n: thinning.split(n.hist, rng=0),
     "thinning.squared_error": lambda n: thinning.squared_error(n.fit, n.hist),
@@ -170,6 +166,15 @@ CALLS: dict[str, Callable[[Network], Any]] = {
     "plots.dendrogram": lambda n: plots.dendrogram(n.fit),
     "plots.tsne": lambda n: plots.tsne(n.view),
     "plots.unusual": lambda n: plots.unusual(n.fit),
+    "changes, and its plot": lambda n: plots.changes(n.fit, mt.changes(n.fit, rng=0)),
+    "mirror, and its plot": lambda n: plots.mirror(mt.mirror(n.fit)),
+    "regimes, and its plot": lambda n: plots.regimes(n.fit, mt.regimes(n.fit)),
+    "compare_layers, and its plot": lambda n: plots.compare_layers(mt.compare_layers(n.fit, rng=0)),
+    "group_rates, and its plot": lambda n: plots.group_rates(
+        mt.group_rates(n.fit, np.arange(n.N) % 5)
+    ),
+    "forecast, and its plot": lambda n: mt.forecast(n.fit, 4).plot(),
+    "backtest, and its plot": lambda n: mt.backtest(n.hist, n.d).plot(),
     "plots.layer_similarity": lambda n: plots.layer_similarity(n.fit),
     "plots.node_map": lambda n: plots.node_map(n.values, n.places),
 }

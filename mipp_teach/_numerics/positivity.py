@@ -13,12 +13,12 @@ def refuse_negative_intensity(X: Curves, Y: np.ndarray) -> None:
     """Look for a negative X_i(t) · Y_lj on a grid of times, and name one from the first such."""
     N, d = Y.shape[1:]
     targets, columns = Y.reshape(-1, d), None
-    least, largest = targets.min(), np.abs(targets).max()
+    low, high, largest = targets.min(axis=0), targets.max(axis=0), np.abs(targets).max()
     grid = np.arange(X.steps + 1) / X.steps
     for run in progress(X.batches(len(grid)), "Checking the model"):
         positions = X(grid[run])
-        if positions.min() >= 0 and least >= 0:
-            continue
+        if (positions.clip(min=0) @ low + positions.clip(max=0) @ high).min() >= 0:
+            continue  # not negative anywhere in the box that holds the targets
         columns = _corners(targets) if columns is None else columns
         sources, corners = positions.reshape(-1, d), targets[columns]
         pieces = [sources[some] for some in slices(len(sources), len(corners))]
