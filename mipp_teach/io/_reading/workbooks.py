@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
-from zipfile import ZipFile
+from zipfile import ZipFile, is_zipfile
 
 from python_calamine import CalamineWorkbook, SheetTypeEnum
 
@@ -19,6 +19,7 @@ from .rows import hints, take_columns
 
 ENDINGS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 MOST_GAPS = 5_000_000  # empty cells that calamine may hold, at 32 bytes each
+XLS_1904 = bytes.fromhex("220002000100 0e000200")  # the Date1904 record, set, and the next's start
 Sheet = dict[int, Row]  # the rows that are not blank, by their numbers
 
 
@@ -125,12 +126,16 @@ def _is_mostly_gaps(path: Path) -> bool:
 
 
 def _counts_from_1904(path: Path) -> bool:
-    return any(re.search(rb'date1904="(1|true)"', xml) for xml in _parts(path, r"xl/workbook\.xml"))
+    """Whether the workbook says so, as those from old Macs do. calamine does not tell."""
+    if not is_zipfile(path):
+        return XLS_1904 in path.read_bytes()
+    settings = _parts(path, r"xl/workbook\.xml|content\.xml")  # of .xlsx, and of .ods
+    return any(re.search(rb'date1904="(1|true)"|null-date [^>]*"1904-', xml) for xml in settings)
 
 
 def _parts(path: Path, pattern: str) -> Iterator[bytes]:
-    """Some of the XML files inside an .xlsx file. calamine does not tell what they say."""
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
+    """Some of the XML files inside a workbook."""
+    if is_zipfile(path):
         with ZipFile(path) as archive:
             yield from (archive.read(n) for n in archive.namelist() if re.fullmatch(pattern, n))
 
