@@ -107,6 +107,8 @@ class Embedding:
         How `project` places new rows. None means by least squares on Y.
     windows : float
         The histogram's length, in the windows of the fit. It is 1, except after `project`.
+    exposure : array (M,) or None
+        After `project`, the share of the window in which each bin's events were observed.
     """
 
     X: np.ndarray
@@ -120,6 +122,7 @@ class Embedding:
     affinity: Affinities | None = None
     place: Callable[[Any, np.ndarray], np.ndarray] | None = None
     windows: float = 1.0
+    exposure: np.ndarray | None = None
 
     @property
     def M(self) -> int:
@@ -152,7 +155,7 @@ class Embedding:
     @property
     def durations(self) -> np.ndarray:
         """Each bin's length in windows, (M,). Times an intensity, it gives a number of events."""
-        return self.windows * self.histogram.shares
+        return self.windows * (self.histogram.shares if self.exposure is None else self.exposure)
 
     def at(self, t: Any) -> np.ndarray:
         """X in the bin that holds time t: shape (N, d), or (T, N, d) for several times."""
@@ -182,10 +185,10 @@ class Embedding:
         hist = projection.with_period_observed(hist, events)
         if self.histogram.is_undirected and not hist.is_undirected:
             raise ValueError("events must be undirected, as the fit is. Use events.undirected().")
-        X, Y, windows = projection.positions(self, hist)
+        X, Y, lengths = projection.positions(self, hist)
         method = f"Projected {self.method.removeprefix('Projected ')}"
         return Embedding(
-            X, Y, self.singular_values, hist, method, None, self.W, self.estimator, windows=windows
+            X, Y, self.singular_values, hist, method, None, self.W, self.estimator, **lengths
         )
 
     def transformed(self, W: np.ndarray) -> "Embedding":

@@ -101,6 +101,27 @@ class Histogram:
         """Each bin's share of the window, (M,): 1 / M when the bins are equal."""
         return binning.shares(self.edges)
 
+    @cached_property
+    def exposure(self) -> np.ndarray:
+        """The `shares`, less the time before the log starts and after it stops: (M,).
+
+        Time without events may only be a night. So an end bin loses it only so far as that bin
+        would look quieter than the next. With no whole bin to compare, it loses its `idle_days`.
+        """
+        shares, window = self.shares, self.edges[-1] - self.edges[0]
+        if self.observed is None:
+            return shares
+        exposure, ends, inner = shares.copy(), [0, -1], [1, -2]
+        if self.M > 2:
+            totals = self.sent.sum(axis=1)
+            observed = np.asarray((self.observed - self.edges[0]) / window, float)
+            covered = np.diff(self.unit_edges.clip(*observed))
+            as_busy = shares[inner] * totals[ends] / np.maximum(totals[inner], 1)
+            exposure[ends] = as_busy.clip(covered[ends], shares[ends])
+        elif any(self.idle_days):
+            np.subtract.at(exposure, ends, pd.to_timedelta(self.idle_days, "D") / window)
+        return exposure
+
     @property
     def unit_edges(self) -> np.ndarray:
         """The edges with the window rescaled to run from 0 to 1, as in a model: (M + 1,)."""

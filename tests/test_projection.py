@@ -96,7 +96,7 @@ def test_rounding_error_makes_no_bin(M, length):
     log = replace(calendar_log("2024-01-01", 4), time=np.linspace(0, 1, 400) ** 1.1 * length)
     assert mt.histogram(log, width=length / M, window=(0, length)).M == M
     later = mt.duase(mt.histogram(log, M), 1).project(replace(log, time=log.time + 1.01 * length))
-    np.testing.assert_allclose(later.durations, 1 / M)
+    np.testing.assert_allclose(later.windows * later.histogram.shares, 1 / M)
 
 
 def test_the_day_after_a_log_of_dates_is_a_bin_of_its_own():

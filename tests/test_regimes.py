@@ -95,3 +95,32 @@ def test_groups_are_matched_by_name_and_may_leave_nodes_out():
     ]:
         with pytest.raises(error, match=message):
             mt.group_rates(fit, wrong)
+
+
+def steady_log(start, end, hours=(0, 24)):
+    """Events at a steady rate among eight nodes, during those hours of each day."""
+    rng = np.random.default_rng(0)
+    time = pd.date_range(start, end, freq="2min", inclusive="left")
+    time = time[(time.hour >= hours[0]) & (time.hour < hours[1])]
+    source, target = rng.integers(8, size=(2, len(time)))
+    return mt.read_events(pd.DataFrame({"source": source, "target": target, "time": time}))
+
+
+@pytest.mark.parametrize(
+    ("width", "end", "hours"), [("1W", "2024-03-19", (0, 24)), ("1D", "2024-01-19", (9, 17))]
+)
+def test_end_bins_look_neither_quiet_when_part_filled_nor_busy_after_a_night(width, end, hours):
+    fit = mt.duase(mt.histogram(steady_log("2024-01-05", end, hours), width=width), 1)
+    rates = mt.group_rates(fit, np.zeros(fit.N)).rate
+    np.testing.assert_allclose(rates, rates.median(), rtol=0.02)  # the ends are known to a few gaps
+    assert mt.mirror(fit).z1.abs().max() < 1 and len(mt.regimes(fit)) == 1
+    assert mt.unusual(fit).score.abs().max() < 4.5
+
+
+@pytest.mark.parametrize("end", ["2024-02-10", "2024-02-14", "2024-02-28"])
+def test_a_part_filled_bin_is_projected_to_the_same_place(end):
+    fit = mt.duase(mt.histogram(steady_log("2024-01-01", "2024-02-05"), width="1W"), 1)
+    later = fit.project(steady_log("2024-02-07", end))
+    np.testing.assert_allclose(later.X.mean(axis=1), fit.X.mean(), rtol=0.01)
+    table = mt.group_rates(later, np.zeros(fit.N))
+    np.testing.assert_allclose(table.fitted, table.observed, rtol=0.01)

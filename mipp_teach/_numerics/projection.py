@@ -64,10 +64,13 @@ def with_period_observed(hist: Any, events: Any) -> Any:
     return replace(hist, idle_days=timeline.idle_days(hist.edges), observed=timeline.observed)
 
 
-def positions(fit: Any, hist: Any) -> tuple[np.ndarray, np.ndarray, float]:
-    """X and Y for a histogram that has the fit's names first, and its length in fitted windows."""
+def positions(fit: Any, hist: Any) -> tuple[np.ndarray, np.ndarray, dict[str, Any]]:
+    """X and Y for a histogram that has the fit's names first, and its windows and exposure."""
     windows = fit.windows * (hist.edges[-1] - hist.edges[0]) / (fit.edges[-1] - fit.edges[0])
-    durations, known = windows * hist.shares, np.zeros((hist.L, hist.N), bool)
+    # A bin that the events cover only in part is shorter, but the fit's own come back as they were.
+    own = np.array_equal(hist.edges, fit.edges) and hist.total == fit.histogram.total
+    exposure = fit.durations / windows if own else hist.exposure
+    durations, known = windows * exposure, np.zeros((hist.L, hist.N), bool)
     known[: fit.L, : fit.N] = True
     # Each row is placed by its events to the targets that the fit knows.
     counts = hist.counts[:, known.ravel()]
@@ -78,7 +81,7 @@ def positions(fit: Any, hist: Any) -> tuple[np.ndarray, np.ndarray, float]:
     gram = rows.T * durations.repeat(hist.N) @ rows
     sums = blocks.transpose_times(hist.counts[:, ~known.ravel()], rows)
     Y[known], Y[~known] = fit.Y.reshape(-1, fit.d), sums @ np.linalg.pinv(gram, hermitian=True)
-    return X, Y, windows
+    return X, Y, {"windows": windows, "exposure": exposure}
 
 
 def _regress(counts: Counts, durations: np.ndarray, Y: np.ndarray) -> np.ndarray:

@@ -78,12 +78,12 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
     hist, rng = fit.histogram, np.random.default_rng(rng)
     everyone = Pairs.of(hist, layer)
     sent = everyone.by_node()
-    blocks = Blocks.of(sent, hist.shares, MOST_BLOCKS).with_events(sent.sum(axis=0))
+    blocks = Blocks.of(sent, hist.exposure, MOST_BLOCKS).with_events(sent.sum(axis=0))
     partner_positions = {"source": fit.Y.sum(axis=0), "target": np.tensordot(hist.shares, fit.X, 1)}
     tables = []
     with progress_bar("Testing for changes"):
         for side, pairs in everyone.sides(hist.is_undirected).items():
-            found = _test_side(pairs, partner_positions[side], blocks, hist.shares, rng)
+            found = _test_side(pairs, partner_positions[side], blocks, hist.exposure, rng)
             tables += [table.assign(side=side) for table in found]
 
     if not tables:

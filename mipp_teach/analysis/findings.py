@@ -56,7 +56,7 @@ def unusual(
 
     # From here on there is a row for each node as a source, then for each as a target.
     observed = np.vstack([pairs.by_node() for pairs in sides.values()])
-    expected = _expected(observed, np.zeros_like(observed), hist.shares, slot, len(sides))
+    expected = _expected(observed, np.zeros_like(observed), hist.exposure, slot, len(sides))
     residuals, width = deviance_residual(observed, expected), np.ones((len(observed), 1))
     active = observed.any(axis=1)
     if active.any():
@@ -64,7 +64,7 @@ def unusual(
     spikes = np.abs(residuals) * (np.abs(residuals) > CLEAR * width)
     if spikes.any():
         passed_on = _passed_on(list(sides.values()), expected, spikes)
-        expected = _expected(observed, passed_on, hist.shares, slot, len(sides))
+        expected = _expected(observed, passed_on, hist.exposure, slot, len(sides))
     score = deviance_residual(observed, expected) / width
 
     names = np.repeat(list(sides), hist.N)

@@ -32,7 +32,8 @@ def group_rates(fit: Embedding, groups: Any, *, layer: object = None) -> pd.Data
 
         - observed and fitted: the number of events, and the sum of X · Y over the same pairs;
         - rate: observed events for each pair of nodes, in a bin of average length. It lets groups
-          of different sizes, and bins of different lengths, be compared.
+          of different sizes, bins of different lengths, and a bin that the log covers only in
+          part, be compared.
 
         Groups that never send are no source, and groups that never receive are no target. In an
         undirected log an event within a group is counted from both of its ends.
@@ -57,7 +58,7 @@ def group_rates(fit: Embedding, groups: Any, *, layer: object = None) -> pd.Data
 
     sends, receives = hist.sent.any(axis=0), hist.received.any(axis=0)
     sizes = [members @ (can if hist.is_bipartite else np.ones(hist.N)) for can in (sends, receives)]
-    rate = ratio(observed, np.outer(*sizes)[..., None] * M * hist.shares)
+    rate = ratio(observed, np.outer(*sizes)[..., None] * M * hist.exposure)
     kept = np.outer(members @ sends > 0, members @ receives > 0)
     a, b, m = cells = np.nonzero(np.broadcast_to(kept[..., None], observed.shape))
     keys = {"source": names[a], "target": names[b], "bin": m}

@@ -42,11 +42,11 @@ def mirror(fit: Embedding, dims: int = 3) -> pd.DataFrame:
     values, vectors = linalg.eigh(runs.agreement(series))
     axes = series @ vectors[:, ::-1][:, :dims] * (values[::-1][:dims] > 0)
     axes = ratio(axes, np.linalg.norm(axes, axis=0) * np.sqrt(len(axes)))
-    rates = (axes * network.unit[:, None]).T @ network.counts / hist.shares
+    rates = (axes * network.unit[:, None]).T @ network.counts / hist.exposure
     length = np.bincount(network.blocks.of_bin)[0]
     period = (network.blocks.slot.max() + 1) * length if network.blocks.slot.any() else 1
     curve = np.zeros((hist.M, dims))
-    curve[:, : len(rates)] = less_rhythm(rates, hist.shares, np.arange(hist.M) % period).T
+    curve[:, : len(rates)] = less_rhythm(rates, hist.exposure, np.arange(hist.M) % period).T
     curve *= signs_of_largest(curve)
     keys = {"bin": np.arange(hist.M), "start": fit.edges[:-1], "end": fit.edges[1:]}
     coordinates = {f"z{k + 1}": curve[:, k] for k in range(dims)}

@@ -31,7 +31,7 @@ def describe(fit: Embedding) -> Network:
     """Each pair's events, each source's partners' directions added up, and each node's volume."""
     hist = fit.histogram
     pairs = Pairs.of(hist)
-    blocks = Blocks.of(hist.sent.T, hist.shares, MOST_BLOCKS)
+    blocks = Blocks.of(hist.sent.T, hist.exposure, MOST_BLOCKS)
     most, totals = MOST_NUMBERS // len(blocks), pairs.counts.sum(axis=1)
 
     def busiest(sizes: np.ndarray, count: int) -> np.ndarray:
@@ -48,7 +48,7 @@ def describe(fit: Embedding) -> Network:
         parts.append((adder(node, hist.N, weights)[nodes] @ pairs.counts, nodes))
     counts = sparse.vstack([part for part, _ in parts], "csr")
 
-    shares = blocks.add(hist.shares)
+    shares = blocks.add(hist.exposure)
     rates = less_rhythm(blocks.add(counts).toarray() / shares, shares, blocks.slot)
     unit = 1 / np.sqrt(rates**2 @ shares + len(blocks))  # one event is added to the spread
     rates = (rates * unit[:, None]).round(kernels.DECIMALS).astype(np.float32)
