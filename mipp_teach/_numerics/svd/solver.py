@@ -4,7 +4,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+from scipy import linalg, sparse
 
 from ..blocks import slices
 from ..storage import Counts
@@ -18,6 +18,7 @@ SVD = tuple[np.ndarray, np.ndarray, np.ndarray]  # U, the singular values and V
 TINY = 2**16  # stored entries: below this, an answer that is exact to rounding costs no more
 EXACT, USUAL, ROUGH = Accuracy(1e-9), Accuracy(8e-5), Accuracy(0.01, rough=True)
 WELL_CONDITIONED = 1e-5  # squaring a matrix loses little if its squares span no more than this
+POWER_STEPS = 3  # of a sketch: they find a value that is half again as large as the rest
 STEPS_FOR_ONE_VALUE = 12  # of Lanczos: they find the largest value of noise to about 1%
 
 
@@ -46,7 +47,7 @@ def truncated_svd(matrix: Counts | Scaled, d: int, *, rough: bool = False) -> SV
     counts, rows, columns, size = _normalised(matrix)
     if not (tall := counts.shape[0] >= counts.shape[1]):
         counts, rows, columns = counts.T, columns, rows
-    accuracy = EXACT if counts.size < TINY else ROUGH if rough else USUAL
+    accuracy = ROUGH if rough else EXACT if counts.size < TINY else USUAL
     with borrowed_threads() as threaded_map:
         # V spans the leading eigenvectors of Aᵀ A, and then A V = U Σ gives the rest.
         A = Products(counts, rows, columns, threaded_map)
@@ -69,16 +70,21 @@ def next_singular_value(matrix: Scaled, V: np.ndarray) -> float:
 
 
 def sketched_svd(matrix: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray]:
-    """At most d singular values and right vectors of an array, from three wide steps of Lanczos.
+    """At most d singular values and right vectors of an array, by subspace iteration.
 
     Those that stand well above the rest are accurate. The others are too low.
     """
-    if min(matrix.shape) <= 3 * d:
-        return truncated_svd(matrix, min(d, *matrix.shape))[1:]
-    A = matrix.astype(float)
-    steps = lanczos(lambda V: V @ A.T @ A, np.empty((0, A.shape[1])), d, start=d)
-    *_, last = islice(steps, 2)  # the first estimate comes after the second step
-    return np.sqrt(last.values[:d]), last.vectors(d).T
+    A = matrix if (tall := matrix.shape[0] >= matrix.shape[1]) else matrix.T
+    if A.shape[1] <= 4 * d:  # finding every vector is then quickest
+        B, basis = A.astype(float), np.eye(A.shape[1])
+    else:
+        basis = np.random.default_rng(0).normal(size=(A.shape[1], d)).astype(A.dtype)
+        for _ in range(POWER_STEPS):
+            basis = linalg.qr(A.T @ (A @ basis), mode="economic", check_finite=False)[0]
+        B = (A @ basis).astype(float)
+    squares, turn = np.linalg.eigh(B.T @ B)
+    values, turn = np.sqrt(np.maximum(squares[::-1][:d], 0)), turn[:, ::-1][:, :d]
+    return values, basis @ turn if tall else B @ turn / np.where(values > 0, values, np.inf)
 
 
 def product_svd(X: np.ndarray, Y: np.ndarray) -> SVD:
