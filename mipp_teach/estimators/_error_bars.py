@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from .._numerics import blocks
 from .._numerics.refusals import Refusal
 from ..histograms import Histogram
 from . import _weighted as weighted
@@ -20,7 +19,7 @@ class PooledErrorBars:
     Attributes
     ----------
     hist : Histogram
-    error : TrajectoryError
+    error, to_X : TrajectoryError, and an array (d, d) from its frame to that of the fit
     X, row_weight, inverse : arrays (M N, d), (M N,) and (d, d)
         An event in row r adds `row_weight[r] * X[r] @ inverse` to its target's Y: its influence.
     in_a_bin, in_the_long_run : float, and a function that gives one
@@ -31,6 +30,7 @@ class PooledErrorBars:
 
     hist: Histogram
     error: TrajectoryError
+    to_X: np.ndarray
     X: np.ndarray
     row_weight: np.ndarray
     inverse: np.ndarray
@@ -48,12 +48,14 @@ class PooledErrorBars:
 
     def cov_X(self, nodes: np.ndarray) -> np.ndarray:
         """The covariance of the mean, plus that of the movement about it."""
-        return self.dispersion * (self.error.of_mean[nodes] + self.error.of_movement(nodes))
+        cov = self.error.of_movement(nodes)
+        cov += self.error.of_mean(nodes)
+        return self.dispersion * self.to_X.T @ cov @ self.to_X
 
     def cov_Y(self) -> np.ndarray:
         """Y is a sum over events of their influence g, so its covariance is the sum of g gᵀ."""
         hist, d = self.hist, len(self.inverse)
         influence = self.X @ self.inverse * self.row_weight[:, None]
-        times = partial(blocks.transpose_times, hist.counts)
-        covariance = weighted.poisson_covariance(times, influence, hist.total)
+        pseudo_event = weighted.one_event(hist.sent.ravel(), influence)
+        covariance = weighted.poisson_covariance(hist.counts.T, influence, pseudo_event)
         return self.dispersion * covariance.reshape(hist.L, hist.N, d, d)

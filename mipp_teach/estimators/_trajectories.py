@@ -1,18 +1,20 @@
 """From counts in fine bins to denoised trajectories, for both the pooled and the robust fit."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pandas as pd
 
 from .._numerics import blocks
 from .._numerics.progress import progress
 from .._numerics.storage import Counts
 from .._numerics.svd import product_svd, signs_of_largest
-from .._numerics.threads import Map, borrowed_threads
+from .._numerics.threads import borrowed_threads
 from . import _weighted as weighted
-from ._denoising.sharing import denoise
-from ._denoising.smoothing import Series
+from ._denoising.curves import batches, curves
+from ._denoising.sharing import shared_movement
+from ._denoising.smoothing import overlooked, smooth
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,27 +23,35 @@ class TrajectoryError:
 
     Attributes
     ----------
-    of_mean : array (N, d, d)
-        The covariance of each node's mean position.
-    variance : array (M, c, N)
-        The posterior variance of the c curves that make up its movement about that mean.
-    root : array (N, c, d)
-        What a unit of each curve adds to X.
+    totals, H : (N, L N) and (L N, d)
+        Their product is the mean positions.
+    M : int
+    movement : list of arrays (n,), (M, k, n) and (n, k, c)
+        For each batch: its nodes, the posterior variance of their curves, and what a unit of each
+        curve adds to the first c dimensions.
     """
 
-    of_mean: np.ndarray
-    variance: np.ndarray
-    root: np.ndarray
+    totals: Counts
+    H: np.ndarray
+    M: int
+    movement: list[tuple[np.ndarray, np.ndarray, np.ndarray]]
 
-    def in_frame(self, to_X: np.ndarray) -> "TrajectoryError":
-        return replace(self, of_mean=to_X.T @ self.of_mean @ to_X, root=self.root @ to_X)
+    def of_mean(self, nodes: np.ndarray) -> np.ndarray:
+        """The covariance of some nodes' mean positions: (nodes, d, d)."""
+        pseudo_event = weighted.one_event(self.totals.sum(axis=0), self.H)
+        return weighted.poisson_covariance(self.totals[nodes], self.H, pseudo_event)
 
     def of_movement(self, nodes: np.ndarray) -> np.ndarray:
-        """The covariance of some nodes' movement: (M, nodes, d, d)."""
-        root, variance = self.root[nodes], np.maximum(self.variance[..., nodes], 0)
-        N, curves, d = root.shape
-        pieces = (root[..., None] * root[..., None, :]).reshape(N, curves, d * d)
-        return (variance.transpose(2, 0, 1) @ pieces).transpose(1, 0, 2).reshape(-1, N, d, d)
+        """The covariance of their movement about those means: (M, nodes, d, d)."""
+        d = self.H.shape[1]
+        cov = np.zeros((self.M, len(nodes), d, d))
+        for members, variance, root in self.movement:
+            places = pd.Index(members).get_indexer(nodes)
+            here, (_, k, c) = places[places >= 0], root.shape
+            pieces = (root[here, :, :, None] * root[here, :, None, :]).reshape(-1, k, c * c)
+            sums = np.maximum(variance[..., here], 0).transpose(2, 0, 1) @ pieces
+            cov[:, places >= 0, :c, :c] = sums.reshape(-1, self.M, c, c).swapaxes(0, 1)
+        return cov
 
 
 def denoised(
@@ -67,69 +77,39 @@ def denoised(
     moving : int, optional
         How many of the dimensions may move, if not all. The rest keep their mean.
     """
-    mean = blocks.times(totals, H)
-    cov_mean = weighted.poisson_covariance(partial(blocks.times, totals), H, totals.sum())
-    root = _own_axes(mean[:, :moving], dispersion * cov_mean[:, :moving, :moving])
+    groups = batches(totals, H[:, :moving], len(shares))
+    project = partial(curves, counts=counts, shares=shares, H=H[:, :moving], dispersion=dispersion)
+
+    def denoise(b: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        nodes, root = groups[b].nodes, groups[b].root.astype(np.float32)
+        mean, variance = smooth(series[b], shared(b))
+        variance += overlooked(series[b], mean)
+        movement = np.ascontiguousarray(mean.transpose(2, 0, 1)) @ (root * dispersion**0.5)
+        X[:, nodes, :moving] = movement.swapaxes(0, 1) + centre[nodes, :moving]
+        return nodes, variance, root
+
     with borrowed_threads() as threaded_map:
-        series = _project(
-            counts, shares, H[:, :moving], mean[:, :moving], root, dispersion, threaded_map
-        )
-        movement, variance = denoise(series, threaded_map)
-    root = root @ np.eye(root.shape[1], H.shape[1])
-    X = np.einsum("mai,iab->mib", movement, root.astype(movement.dtype), optimize=True)
-    error = TrajectoryError(cov_mean, variance, root / np.sqrt(dispersion))
-    return np.add(X, mean, order="C"), error
+        series = list(progress(threaded_map(project, groups), "Projecting", total=len(groups)))
+        shared, centre = shared_movement(series), blocks.times(totals, H)
+        X = np.tile(centre, (len(shares), 1, 1))
+        done = threaded_map(denoise, range(len(groups)))
+        movement = list(progress(done, "Denoising", total=len(groups)))
+    return X, TrajectoryError(totals, H, len(shares), movement)
 
 
-def balanced_frame(X: np.ndarray, Y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The matrices that take X and Y to U Σ^½ and V Σ^½, as in `duase`, and Σ's diagonal."""
-    squares, axes = np.linalg.eigh(X.T @ X)
+def balanced_frame(
+    X: np.ndarray, shares: np.ndarray, Y: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The matrices that take X (M, N, d) and Y to U Σ^½ and V Σ^½, as in `duase`, and Σ."""
+    squares, axes = np.linalg.eigh(np.tensordot(len(X) * shares, X.mT @ X, 1))
     _, values, V = product_svd((axes * np.sqrt(np.maximum(squares, 0))).T, Y)
     values[values < 1e-7 * values[0]] = 0  # rounding error
     to_Y = np.linalg.lstsq(Y, V * signs_of_largest(V) * np.sqrt(values))[0]
     return np.linalg.pinv(to_Y).T, to_Y, values
 
 
-def _project(
-    counts: Counts,
-    shares: np.ndarray,
-    H: np.ndarray,
-    mean: np.ndarray,
-    root: np.ndarray,
-    dispersion: float,
-    threaded_map: Map,
-) -> Series:
-    """Each node's movement about its mean, along the rows of its `root`, and its noise.
-
-    A row's position is a sum of h over its events, so its Poisson covariance is the sum of h hᵀ.
-    """
-    M, (N, d) = len(shares), mean.shape
-    values, noise = np.empty((2, M, d, N), np.float32)
-    shares, inverse = shares[:, None], np.linalg.inv(root)
-    a, b = np.triu_indices(d)
-    terms = np.c_[H, dispersion * H[:, a] * H[:, b]]
-
-    def project_nodes(nodes: slice) -> None:
-        rows = np.arange(N)[nodes, None] + N * np.arange(M)
-        sums = blocks.times(counts[rows.ravel()], terms).reshape(*rows.shape, -1)
-        movement = (sums[..., :d] / shares - mean[nodes, None]) @ inverse[nodes]
-        variance = sums[..., d:] @ (inverse[nodes, a] * inverse[nodes, b] * (2 - (a == b))[:, None])
-        values[..., nodes], noise[..., nodes] = (x.transpose(1, 2, 0) for x in (movement, variance))
-
-    runs = blocks.slices(N, (M * terms.shape[1] + counts.size // N // 4) // 2)
-    list(progress(threaded_map(project_nodes, runs), "Projecting", total=len(runs)))
-    # The covariance behind `root` counts one event more than these.
-    one_event = np.maximum(1 - noise.sum(axis=0, dtype=float), 1e-7).astype(np.float32)
-    return Series(values, np.abs(noise, out=noise), one_event, shares[..., None].astype(np.float32))
-
-
-def _own_axes(mean: np.ndarray, covariance: np.ndarray) -> np.ndarray:
-    """For each node, a square root R of its covariance Rᵀ R whose first row lies along its mean.
-
-    A node that merely gets busier or quieter then moves on one axis, where that is easier to see.
-    """
-    squares, axes = np.linalg.eigh(covariance)
-    root = axes * np.sqrt(squares)[:, None] @ axes.mT
-    along = np.linalg.solve(root, mean[..., None])
-    along[:, 0] += np.copysign(np.linalg.norm(along, axis=1) + 1e-12, along[:, 0])
-    return 2 * along @ (along.mT @ root) / (along.mT @ along) - root  # Householder's reflection
+def change_frame(X: np.ndarray, to_X: np.ndarray) -> None:
+    """X @= to_X, in pieces, so that X is never copied."""
+    rows = X.reshape(-1, len(to_X))
+    for run in blocks.slices(*rows.shape):
+        rows[run] = rows[run] @ to_X

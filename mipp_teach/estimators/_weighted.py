@@ -1,11 +1,11 @@
 """Weighted least squares on the unfolded counts: the weights, and the noise of what it finds."""
 
-from collections.abc import Callable
-
 import numpy as np
 
+from .._numerics import blocks
 from .._numerics.corrections.dispersion import index_of_dispersion
-from .._numerics.outer import symmetric
+from .._numerics.outer import symmetric, triangles
+from .._numerics.storage import Counts
 from ..histograms import Histogram
 from ._denoising.shrinkage import spikes
 
@@ -31,18 +31,28 @@ def cosines(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, events: f
     return spikes(values / noise, rows.sum() / row, columns.sum() / column)[1]
 
 
-def poisson_covariance(
-    times: Callable[[np.ndarray], np.ndarray], H: np.ndarray, events: int
-) -> np.ndarray:
+def moments(counts: Counts, H: np.ndarray) -> np.ndarray:
+    """Σ h over each row's events, and then the upper triangle of Σ h hᵀ."""
+    if counts.size < len(H):  # most columns are empty
+        used = np.unique(counts.nonzero()[1])
+        counts, H = counts[:, used], H[used]
+    return blocks.times(counts, np.hstack([H, triangles(H)]))
+
+
+def one_event(events: np.ndarray, H: np.ndarray) -> np.ndarray:
+    """The mean of h hᵀ, if each row of H has this many `events`. It is never singular."""
+    mean = (H.T * events) @ H / max(events.sum(), 1)
+    return mean + 1e-9 * (mean.trace() or 1) * np.eye(len(mean))
+
+
+def poisson_covariance(counts: Counts, H: np.ndarray, pseudo_event: np.ndarray) -> np.ndarray:
     """The covariance of each row of counts @ H, which is Σ h hᵀ over its events: (rows, d, d).
 
-    `times` multiplies by the counts. Each row gains one average event as a pseudo-count, since no
-    event does not mean no doubt.
+    Each row gains a pseudo-count, from `one_event`, since no event does not mean no doubt.
     """
     d = H.shape[1]
-    total = symmetric(np.hstack([times(H[:, [k]] * H[:, k:]) for k in range(d)]), d)
-    one_event = total.sum(axis=0) / max(events, 1)
-    return total + one_event + 1e-9 * (one_event.trace() or 1) * np.eye(d)  # never singular
+    sums = [blocks.times(counts, H[:, [k]] * H[:, k:]) for k in range(d)]  # H may be very tall
+    return symmetric(np.hstack(sums), d) + pseudo_event
 
 
 def dispersion(hist: Histogram, Y: np.ndarray, weight: np.ndarray) -> float:

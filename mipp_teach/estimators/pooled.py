@@ -17,7 +17,7 @@ from ..embedding import Embedding, check_dimension
 from ..histograms import Histogram
 from . import _weighted as weighted
 from ._error_bars import PooledErrorBars
-from ._trajectories import balanced_frame, denoised
+from ._trajectories import balanced_frame, change_frame, denoised
 
 COARSE_BINS = 8  # for the first Y: few enough to be full, and enough to see slow movement
 WELL_MEASURED = 0.8  # a squared cosine with the truth above which other bins would gain little
@@ -91,23 +91,23 @@ def _refine(
     # A dimension that is lost in the noise would only move with the noise, so it stays put.
     trajectories = partial(denoised, H=H, dispersion=in_a_bin, moving=max(clear, 1))
     X, error = trajectories(hist.counts, whole.counts, hist.shares)
-    X = X.reshape(-1, d)
-    row_weight = weighted.weights(X @ Y.sum(axis=0))
+    row_weight = weighted.weights(X.reshape(-1, d) @ Y.sum(axis=0))
     Y, inverse = _regress(hist, X, row_weight)
 
-    to_X, to_Y, values = balanced_frame(X * hist.row_weight[:, None], Y)
-    X, Y = X @ to_X, Y @ to_Y
+    to_X, to_Y, values = balanced_frame(X, hist.shares, Y)
+    change_frame(X, to_X)
     bars = PooledErrorBars(
         hist,
-        error=error.in_frame(to_X),
-        X=X,
+        error=error,
+        to_X=to_X,
+        X=X.reshape(-1, d),
         row_weight=row_weight,
         inverse=to_Y.T @ inverse @ to_Y,
         in_a_bin=in_a_bin,
         in_the_long_run=in_the_long_run,
         clear=clear,
     )
-    X, Y = X.reshape(hist.M, hist.N, d), Y.reshape(hist.L, hist.N, d)
+    Y = (Y @ to_Y).reshape(hist.L, hist.N, d)
     place = partial(_place, trajectories, to_X)
     return Embedding(X, Y, values, hist, "Pooled DUASE", bars, np.eye(d), pooled_duase, place=place)
 
@@ -122,8 +122,7 @@ def _place(
 
 def _regress(hist: Histogram, X: np.ndarray, weight: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Step 4. The new Y, and the inverse of the weighted Gram matrix of X."""
-    weighed = X * weight[:, None]
-    sums = blocks.transpose_times(hist.counts, weighed)
-    weighed /= hist.row_scale[:, None]
-    inverse = np.linalg.pinv(weighed.T @ X, 1e-12, hermitian=True)
+    weighed = X * weight.reshape(hist.M, hist.N, 1)
+    sums = blocks.transpose_times(hist.counts, weighed.reshape(len(weight), -1))
+    inverse = np.linalg.pinv(np.tensordot(hist.shares, weighed.mT @ X, 1), 1e-12, hermitian=True)
     return sums @ inverse, inverse

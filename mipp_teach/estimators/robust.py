@@ -20,7 +20,7 @@ from ._robust.affinity import Affinity
 from ._robust.axes import Axes, cap, capped_axes, stretch
 from ._robust.error_bars import RobustErrorBars
 from ._robust.timing import with_timing
-from ._trajectories import TrajectoryError, balanced_frame, denoised
+from ._trajectories import TrajectoryError, balanced_frame, change_frame, denoised
 from .pooled import COARSE_BINS
 
 FEW_CAPPED = 0.01  # of the edges: with no more than this above their caps, a log has no habits
@@ -71,11 +71,12 @@ def robust_duase(hist: Histogram, d: int) -> Embedding:
         dispersion = weighted.dispersion(fine, axes.Y, axes.columns**2)
         X, error, pace = _trajectories(fine.counts, totals, capped, hist.shares, axes.H, dispersion)
 
-    to_X, to_Y, values = balanced_frame(X.reshape(-1, d) * hist.row_weight[:, None], axes.Y)
+    to_X, to_Y, values = balanced_frame(X, hist.shares, axes.Y)
+    change_frame(X, to_X)
+    Y = (axes.Y @ to_Y).reshape(L, N, d)
     affinity = Affinity(hist, totals, capped, predicted, capped @ axes.H, axes.Y, dispersion)
     bars = RobustErrorBars(axes, affinity, X, error, pace, to_X, to_Y)
     place = partial(_place, axes, dispersion, to_X)
-    X, Y = X @ to_X, (axes.Y @ to_Y).reshape(L, N, d)
     return Embedding(
         X, Y, values, hist, "Robust DUASE", bars, np.eye(d), robust_duase, affinity, place
     )

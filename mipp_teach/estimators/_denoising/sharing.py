@@ -1,84 +1,60 @@
 """Letting the nodes borrow from one another: shapes in time that many of them share."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
-from ..._numerics.progress import progress
 from ..._numerics.svd import sketched_svd
-from ..._numerics.threads import Map
 from .shrinkage import shrink, spikes
-from .smoothing import Posterior, Series, blend, in_steps, smooth
+from .smoothing import Posterior, Series, smooth
 
 MOST_SHAPES = 48  # what more would describe is left to each curve's own smoothing
-SLOW_WAVES = 12  # the cosines in which we look for movement that the smoothing overlooked
-BATCH = 2**17  # values smoothed at a time: nodes of like size, with priors of their own
+PSEUDO_EVENTS = 30  # added to each bin, since the noise of fewer is far from normal
 
 
-def denoise(series: Series, threaded_map: Map = map) -> Posterior:
-    """Each curve takes the shared shapes plus its own one-offs, or else is smoothed alone."""
-    common = in_shared_shapes(series)
-    mean, variance = np.empty_like(series.values), np.empty_like(series.values)
+def shared_movement(batches: list[Series]) -> Callable[[int], Posterior | None]:
+    """Find shapes by an SVD across all curves, and shrink each curve's coefficients on them.
 
-    def denoise_batch(chosen: np.ndarray) -> None:
-        values, noise = series.values.take(chosen, axis=2), series.noise.take(chosen, axis=2)
-        batch = Series(values, noise, series.one_event[:, chosen], series.shares)
-        best = smooth(batch)
-        if common and (shared := common.mean.take(chosen, axis=2)).any():
-            doubt = common.variance.take(chosen, axis=2)
-            own = in_steps(replace(batch, values=values - shared))
-            best = blend(batch, Posterior(shared + own.mean, doubt + own.variance), best)
-        mean[..., chosen], variance[..., chosen] = best
-
-    by_size = np.argsort(series.one_event[0], kind="stable")
-    count = max(1, min(len(by_size) // 8, series.values.size // BATCH))
-    done = threaded_map(denoise_batch, np.array_split(by_size, count))
-    list(progress(done, "Denoising", total=count))
-    variance += _overlooked(series, mean)
-    return Posterior(mean, variance)
-
-
-def _overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
-    """The variance (d, N) of slow movement too faint to estimate, which the error bars must cover.
-
-    It shows as more than noise in what is left over, once all the curves are taken together.
+    The result gives the part of a batch's movement that lies in those shapes, if it has any.
     """
-    centres = series.shares.cumsum() - series.shares.ravel() / 2
-    waves = np.cos(np.pi * np.outer(np.arange(1, min(len(mean), SLOW_WAVES)), centres)) * 2**0.5
-    waves = waves.astype(mean.dtype)
-    left = np.tensordot(waves * series.shares.ravel(), series.values - mean, 1)
-    noise = np.tensordot(waves**2, series.noise, 1)
-    # Half a standard error is taken off, so that pure noise adds little.
-    excess = np.sum(left**2 - noise, axis=(0, 2)) - np.sqrt(np.sum(noise**2, axis=(0, 2)) / 2)
-    level = series.noise.sum(axis=0)
-    return level * (np.maximum(excess, 0) / (level.sum(axis=1) + 1e-9))[:, None]
-
-
-def in_shared_shapes(series: Series) -> Posterior | None:
-    """Find any shapes by an SVD across all curves, and shrink each curve's coefficients."""
-    M, d, N = series.values.shape
-    shares, noise = series.shares[:, 0], series.noise.reshape(M, -1)
-    level = max(noise.sum(), 1e-3)  # d N, less the curves that are too quiet to count
-    scale = (
-        np.sqrt((noise.sum(axis=1, keepdims=True) + d * series.one_event.mean()) / level) / shares
-    )
-    curves = (series.values.reshape(M, -1) / scale).T  # each bin now has the same noise
-    shapes, values, correction, cosine = _above_noise(curves, level)
+    if sum(batch.one_event.size for batch in batches) < 2:
+        return lambda b: None
+    shares, M = batches[0].shares[:, 0], len(batches[0].shares)
+    noise = np.sum([batch.noise.sum(axis=(1, 2)) for batch in batches], axis=0)[:, None]
+    level = max(noise.sum(), 1e-3)  # the number of curves, less those too quiet to count
+    events = sum(np.sum(1 / batch.one_event[0]) for batch in batches)
+    scale = np.sqrt(noise / level + PSEUDO_EVENTS / events) / shares  # evens out the bins' noise
+    curves = np.hstack([batch.values.reshape(M, -1) for batch in batches])
+    curves /= scale
+    shapes, values, correction, cosine = _above_noise(curves.T, level)
     if not len(values):
-        return None
+        return lambda b: None
     shapes, rough = _smoothed(shapes, cosine)
 
-    unit = (shapes / (scale * shares)) ** 2
-    floor = np.outer(np.sum(unit * shapes**2, axis=0), series.one_event)
-    errors = np.sqrt(unit.T @ noise + floor)
-    scores = (curves @ shapes * correction ** rough.mean(axis=0)).T / errors
-    mean, variance = (x.T.reshape(-1, d * N) for x in _shrink_together(scores.reshape(-1, N).T))
-    mean, variance = mean * errors, variance * errors**2
+    # Each node has a row of scores: for each shape, one on each axis, or zero if it lacks the axis.
+    ends = np.cumsum([0] + [batch.values.shape[2] for batch in batches])
+    d = max(batch.values.shape[1] for batch in batches)
+    scores, errors = np.zeros((2, len(values), d, ends[-1]), np.float32)
+    places = [np.s_[:, : len(s.one_event), ends[b] : ends[b + 1]] for b, s in enumerate(batches)]
+    to_scores, unit = shapes / scale * correction ** rough.mean(axis=0), shapes / (scale * shares)
+    floor = np.sum((unit * shapes) ** 2, axis=0)[:, None, None]
+    for batch, place in zip(batches, places, strict=True):
+        errors[place] = np.sqrt(np.tensordot(unit.T**2, batch.noise, 1) + floor * batch.one_event)
+        scores[place] = np.tensordot(to_scores.T, batch.values, 1) / errors[place]
+    together = _shrink_together(scores.reshape(-1, ends[-1]).T)
+    mean, variance = (x.T.reshape(scores.shape) * errors**p for p, x in enumerate(together, 1))
 
     # The error has two parts: that of the coefficients, and that of the shapes themselves.
     wobble = rough * np.maximum(1 - np.sum(shapes**2, axis=1, keepdims=True), 0) / values**2
-    variance = (scale * shapes) ** 2 @ variance + (scale**2 * wobble) @ mean**2
-    return Posterior((scale * shapes @ mean).reshape(M, d, N), variance.reshape(M, d, N))
+    to_variance = scale**2 * np.c_[shapes**2, wobble]
+
+    def in_batch(b: int) -> Posterior | None:
+        if not (coefficients := mean[places[b]]).any():
+            return None
+        doubt = np.tensordot(to_variance, np.r_[variance[places[b]], coefficients**2], 1)
+        return Posterior(np.tensordot(scale * shapes, coefficients, 1), doubt)
+
+    return in_batch
 
 
 def _smoothed(shapes: np.ndarray, cosine: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

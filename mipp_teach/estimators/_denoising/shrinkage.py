@@ -49,6 +49,8 @@ def _fit_priors(tally: np.ndarray) -> np.ndarray:
     priors = np.tile(VARIANCES == 0, (len(tally), 1)).astype(float)
     # No mixture can beat noise unless one of its parts has a mean likelihood ratio above 1.
     hopeful = np.flatnonzero((tally @ (LIKELIHOOD[1:] / LIKELIHOOD[0] - 1).T > 0).any(axis=1))
+    if not len(hopeful):
+        return priors
     tally = tally[hopeful].astype(np.float32)
     prior = np.ones((len(tally), len(VARIANCES)), np.float32)
     prior[:, 0] = len(VARIANCES)  # start with half of the weight on pure noise

@@ -1,13 +1,13 @@
 """Smoothing each curve on its own: in cosines, in steps, or in whichever mix suits it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import dct, idct
 
 from .shrinkage import shrink
-from .windows import Windows, haar
+from .windows import Windows, apply, haar, running_totals
 
 SHORT_LEVELS = 2  # windows of 2 and 4 bins: two thirds of them all
 CONTEXTS = 9  # the sorts of step that `_busy` and `_moves_otherwise` tell apart
@@ -15,6 +15,7 @@ FEWEST_TO_SKIP = 32  # bins: with fewer, skipping the short windows saves no tim
 PRIOR_STRENGTH = 10  # how firmly one curve's mix of two estimates is drawn to that of all curves
 BANDS, FEW_NODES = 5, 15  # bands for each e-fold of frequency; half as many with so few nodes
 LEAST_NOISE = 0.1  # of a cosine's coefficient, as a share of the mean noise
+SLOW_WAVES = 12  # the cosines in which we look for movement that the smoothing overlooked
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,9 +47,34 @@ class Posterior(NamedTuple):
     variance: np.ndarray
 
 
-def smooth(series: Series) -> Posterior:
-    """Cosines where a curve is wavy, and steps where it jumps or bursts."""
-    return blend(series, in_cosines(series), in_steps(series))
+def smooth(series: Series, shared: Posterior | None = None) -> Posterior:
+    """Cosines where a curve is wavy, and steps where it jumps or bursts.
+
+    Given shapes that are `shared` with other curves, it may also take those, plus its own one-offs.
+    """
+    alone = blend(series, in_cosines(series), in_steps(series))
+    if shared is None:
+        return alone
+    mean, variance = in_steps(replace(series, values=series.values - shared.mean))
+    mean += shared.mean
+    variance += shared.variance
+    return blend(series, Posterior(mean, variance), alone)
+
+
+def overlooked(series: Series, mean: np.ndarray) -> np.ndarray:
+    """The variance (d, N) of slow movement too faint to estimate, which the error bars must cover.
+
+    It shows as more than noise in what is left over, once all the curves are taken together.
+    """
+    centres = series.shares.cumsum() - series.shares.ravel() / 2
+    waves = np.cos(np.pi * np.outer(np.arange(1, min(len(mean), SLOW_WAVES)), centres)) * 2**0.5
+    waves = waves.astype(mean.dtype)
+    left = np.tensordot(waves * series.shares.ravel(), series.values - mean, 1)
+    noise = np.tensordot(waves**2, series.noise, 1)
+    # Half a standard error is taken off, so that pure noise adds little.
+    excess = np.sum(left**2 - noise, axis=(0, 2)) - np.sqrt(np.sum(noise**2, axis=(0, 2)) / 2)
+    level = 1 - series.one_event
+    return level * (np.maximum(excess, 0) / (level.sum(axis=1) + 1e-9))[:, None]
 
 
 def blend(series: Series, first: Posterior, second: Posterior) -> Posterior:
@@ -100,50 +126,41 @@ def in_steps(series: Series) -> Posterior:
     Coifman and Donoho (1995), Translation-invariant de-noising, in Wavelets and Statistics.
     """
     M, d, N = series.values.shape
-    sums = np.cumulative_sum(series.values * series.shares, axis=0, include_initial=True)
-    noise = np.cumulative_sum(series.noise, axis=0, include_initial=True)
+    sums, noise = running_totals(series.values * series.shares), running_totals(series.noise)
     # Short windows are most of the work, and in most of many dimensions they hold only noise. So
     # past the first axis we look at them only where the next longer windows found something.
     short = SHORT_LEVELS if M >= FEWEST_TO_SKIP and min(d, N) > 2 else 0
-    changes, found = _shrunk_steps(haar(M, short), sums, noise, series.one_event, series.shares)
+    changes, found = _shrunk_steps(haar(series.shares, short), sums, noise, series.one_event)
     if short:
         dims = np.union1d(0, np.flatnonzero(found))
         curves = sums.take(dims, axis=1), noise.take(dims, axis=1), series.one_event[dims]
-        more, _ = _shrunk_steps(haar(M, 0, short), *curves, series.shares)
+        more, _ = _shrunk_steps(haar(series.shares, 0, short), *curves)
         for change, extra in zip(changes, more, strict=True):
             change[:, dims] += extra
-    return Posterior(*(change[:-1].cumsum(axis=0) for change in changes))
+    return Posterior(*(running_totals(change)[1:-1] for change in changes))
 
 
 def _shrunk_steps(
-    windows: Windows, sums: np.ndarray, noise: np.ndarray, one_event: np.ndarray, shares: np.ndarray
+    windows: Windows, sums: np.ndarray, noise: np.ndarray, one_event: np.ndarray
 ) -> tuple[Posterior, np.ndarray]:
     """How these windows change the estimate at each edge, from running totals of a `Series`.
 
     Also, for each dimension, whether the shortest of them may hold a real step.
     """
-    (_, d, N), level, weight = sums.shape, windows.level, windows.weight
-    lengths = np.diff(np.r_[0, shares.cumsum(dtype=float)][windows.cuts], axis=0)
-    early, late = lengths.astype(np.float32)[..., None, None]
-
-    variance = np.maximum(windows.gather(1, 1, noise), 0) + one_event
+    (_, d, N), level, early, late = sums.shape, windows.level, windows.early, windows.late
+    variance = np.maximum(apply(windows.total, noise), 0) + one_event
     busy = _busy(variance[:, :1], noise[-1, :1] * (early + late), one_event[:1])
     variance /= early * late
-    steps = windows.gather(1 / early, -1 / late, sums)
+    steps = apply(windows.step, sums)
     z = steps / np.sqrt(variance)
 
     groups = CONTEXTS * (d * level[:, None, None] + np.arange(d)[:, None]).astype(np.int32)
     if N > 1:  # two signs that a step is real. Each sort of step has its own prior
         groups = groups + (3 * busy + _moves_otherwise(z))
-    worth = np.bincount(level, weight) / np.maximum(np.bincount(level), 1)  # windows overlap
-    factor, left = shrink(z, groups, worth=worth.repeat(CONTEXTS * d))
-
-    up = (late / (early + late)).ravel()  # how much of a step the early half takes
-    down = up - 1
-    changes = Posterior(
-        windows.scatter(weight * up, weight * down, factor * steps),
-        windows.scatter(weight * up**2, weight * down**2, left * variance),
-    )
+    factor, left = shrink(z, groups, worth=windows.worth.repeat(CONTEXTS * d))
+    steps *= factor
+    left *= variance
+    changes = Posterior(apply(windows.to_mean, steps), apply(windows.to_variance, left))
     return changes, factor[level == level.min(initial=len(sums))].any(axis=0).any(axis=1)
 
 

@@ -13,6 +13,7 @@ from scipy.special import gammaln
 
 from ..._numerics import blocks
 from ..._numerics.edge_totals import rescaled
+from ..._numerics.progress import progress
 from .. import _weighted as weighted
 from .._trajectories import TrajectoryError
 from .affinity import Affinity
@@ -33,7 +34,7 @@ class RobustErrorBars:
     Attributes
     ----------
     X : array (M, N, d)
-        The trajectories, in the frame of the `axes`.
+        The trajectories, in the frame of the fit.
     pace : array (M,)
         The whole log's rate in each bin, over its mean rate.
     to_X, to_Y : arrays (d, d)
@@ -52,39 +53,44 @@ class RobustErrorBars:
 
     def cov_X(self, nodes: np.ndarray) -> np.ndarray:
         axes, in_a_bin, (long_run, _) = self.axes, self.affinity.dispersion, self._spread
+        M, _, d = self.X.shape
+        moments = _moments(axes.H[:, None], axes.Y[:, None])
         # Movement spans the time scales from one bin to the window, and so does its dispersion.
-        of_mean, of_movement = self.error.of_mean[nodes], self.error.of_movement(nodes)
-        unseen = UNSEEN_MOVEMENT * (1 - 1 / in_a_bin)
-        poisson = (1 + unseen) * of_mean + np.sqrt(in_a_bin / long_run) * of_movement
-        poisson *= np.outer(self.pace**2, self.affinity.stretch[nodes])[..., None, None]
-        maps, excess = _outer(axes.H, axes.Y), self._above_caps(axis=1)[nodes]
-        return self._in_all(self.X[:, nodes], poisson, maps, excess, self.to_X)
+        of_mean = self.error.of_mean(nodes) * (1 + UNSEEN_MOVEMENT * (1 - 1 / in_a_bin))
+        cov, excess = self.error.of_movement(nodes), self._above_caps(axis=1)[nodes]
+        for run in blocks.slices(len(nodes), M * d):
+            poisson = of_mean[run] + np.sqrt(in_a_bin / long_run) * cov[:, run]
+            poisson *= np.outer(self.pace**2, self.affinity.stretch[nodes[run]])[..., None, None]
+            X = self.X[:, nodes[run]] @ self.to_Y.T  # in the frame of the axes
+            cov[:, run] = self._in_all(X, poisson, moments, excess[run], self.to_X)
+        return cov
 
     def cov_Y(self) -> np.ndarray:
         axes, (N, d) = self.axes, self.affinity.X.shape
-        times = partial(blocks.transpose_times, axes.counts)
-        poisson = weighted.poisson_covariance(times, axes.G, axes.counts.sum())
-        maps = _outer(axes.G, axes.X).reshape(-1, N, d, d).sum(axis=0)  # an affinity spans the bins
-        cov = self._in_all(axes.Y, poisson, maps, self._above_caps(axis=0), self.to_Y)
+        moments = _moments(*(side.reshape(-1, N, d).swapaxes(0, 1) for side in (axes.G, axes.X)))
+        pseudo_event = weighted.one_event(axes.counts.sum(axis=1), axes.G)
+        by_target, excess = axes.counts.T.tocsr(), self._above_caps(axis=0)
+        cov = np.empty((len(axes.Y), d, d))
+        for run in progress(blocks.slices(len(cov), d), "Finding the error bars"):
+            poisson = weighted.poisson_covariance(by_target[run], axes.G, pseudo_event)
+            cov[run] = self._in_all(axes.Y[run], poisson, moments, excess[run], self.to_Y)
         return cov.reshape(-1, N, d, d)
 
     def _in_all(
         self,
         positions: np.ndarray,
         poisson: np.ndarray,
-        maps: np.ndarray,
+        moments: np.ndarray,
         excess: np.ndarray,
         to_fit: np.ndarray,
     ) -> np.ndarray:
         """The covariance of positions, from their `poisson` one, in the frame of the fit.
 
-        An edge with the mean x · y adds (x · y) h to the estimate of x. So with `maps` A = h yᵀ,
-        the affinities add φ Σ A x xᵀ Aᵀ. `excess` is a relative variance of each node's size.
+        `excess` is a relative variance of each node's size.
         """
-        (dispersion, habits), (n, d, _) = self._spread, maps.shape
-        moments = (maps.reshape(n, -1).T @ maps.reshape(n, -1)).reshape(d, d, d, d)
+        dispersion, habits = self._spread
         of_habits = partial(np.tensordot, b=habits * moments, axes=([-2, -1], [1, 3]))
-        squares = _outer(positions, positions)
+        squares = positions[..., :, None] * positions[..., None, :]
         cov = dispersion * poisson + excess[:, None, None] * squares
         # A position that came out too small would get too small a region. So x is taken at the
         # region's edge, as in a score interval.
@@ -130,5 +136,14 @@ class RobustErrorBars:
         return ((totals - capped) ** 2).sum(axis=axis) / (totals.sum(axis=axis) + 1) ** 2
 
 
-def _outer(A: np.ndarray, B: np.ndarray) -> np.ndarray:
-    return A[..., :, None] * B[..., None, :]
+def _moments(H: np.ndarray, Y: np.ndarray) -> np.ndarray:
+    """Σ A ⊗ A over the partners, where A = h yᵀ, summed over the bins of H and Y (n, bins, d).
+
+    An edge with the mean x · y adds A x to the estimate of x, so affinities add φ Σ A x xᵀ Aᵀ.
+    """
+    n, _, d = H.shape
+    total = np.zeros((d * d, d * d))
+    for run in blocks.slices(n, d):
+        maps = (H[run].mT @ Y[run]).reshape(-1, d * d)
+        total += maps.T @ maps
+    return total.reshape(d, d, d, d)
