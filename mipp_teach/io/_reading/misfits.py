@@ -35,6 +35,10 @@ class Column:
         """How many of a value's two traits the column has more than so many times."""
         return (self.counts[traits[0]] > more_than) + (self.counts[traits[1]] > more_than)
 
+    def is_new_word(self, value: str) -> bool:
+        is_number, pattern = _traits(value)
+        return not is_number and pattern not in self.counts
+
 
 def _traits(value: str) -> tuple[bool, str]:
     """Whether a value is a number or a date, and its pattern: that of "u17" is "u99"."""
@@ -61,7 +65,6 @@ def refuse_shifted(rows: Rows, layout: Layout) -> list[int]:
     columns = [Column(column) for column in values]
     source, target = layout.found["source"], layout.found["target"]
     columns[source] = columns[target] = Column(values[source] + values[target])
-    nodes = {*values[source], *values[target]}
 
     open_to_doubt = []
     for number, row in rows.items():
@@ -69,7 +72,7 @@ def refuse_shifted(rows: Rows, layout: Layout) -> list[int]:
             continue
         gain = _gain_from_shifting(row, columns, last, is_model=len(row) == usual)
         # With no header to count the columns, a new name may be the first word of a longer one.
-        new_name = any(not (row[k] in nodes or row[k].isdecimal()) for k in (source, target))
+        new_name = any(columns[k].is_new_word(row[k]) for k in (source, target))
         if gain > 0 or (gain == 0 and new_name and layout.sep == " " and not layout.header_row):
             raise ValueError(
                 f"Each value must be in its own column; got {preview(row, 8)} in row {number}, "
