@@ -7,7 +7,8 @@ an event only if its values are like those that the other rows have in the same 
 import re
 from collections import Counter
 from collections.abc import Iterable
-from itertools import accumulate
+from functools import lru_cache
+from itertools import zip_longest
 
 from ..._numerics.arguments import preview
 from .columns import AMBIGUOUS_TOTALS, is_total, row_of_totals
@@ -31,15 +32,16 @@ class Column:
                 self.counts[trait] += count
         self.typical = TYPICAL_SHARE * distinct.total()
 
-    def shares(self, traits: tuple[bool, str], more_than: float) -> int:
+    def likeness(self, value: str, more_than: float) -> int:
         """How many of a value's two traits the column has more than so many times."""
-        return (self.counts[traits[0]] > more_than) + (self.counts[traits[1]] > more_than)
+        return sum(self.counts[trait] > more_than for trait in _traits(value)) if value else 0
 
     def is_new_word(self, value: str) -> bool:
         is_number, pattern = _traits(value)
         return not is_number and pattern not in self.counts
 
 
+@lru_cache(2**16)
 def _traits(value: str) -> tuple[bool, str]:
     """Whether a value is a number or a date, and its pattern: that of "u17" is "u99"."""
     return bool(LIKE_A_TIME.match(value)), DECIMALS.sub("", value.translate(NINES))
@@ -52,16 +54,16 @@ def refuse_shifted(rows: Rows, layout: Layout) -> list[int]:
     Had a field been lost or split further left, the rest would fit better when read from the end.
     """
     last = max(layout.found.values())
-    rows = {number: row[: layout.width] for number, row in rows.items() if len(row) > last}
+    rows = {number: row for number, row in rows.items() if len(row) > last}
     lengths = Counter(map(len, rows.values()))
     if len(lengths) < 2:
         return []
-    usual = max(lengths, key=lambda n: (lengths[n], n if layout.header_row else -n))
-    width = max(lengths) if layout.header_row else usual
-    models = [
-        row + [""] * (width - len(row)) for row in rows.values() if len(row) in (usual, width)
-    ]
-    values = list(zip(*models, strict=True))
+    # A header says how many fields a whole line has. Without one, we go by the usual length.
+    named = min(layout.width, max(lengths)) if layout.header_row else 0
+    usual = max(sorted(lengths), key=lambda n: (lengths[n], n == named))
+    width = max(usual, named)
+    examples = [row for row in rows.values() if len(row) in (usual, width)]
+    values = list(zip_longest([""] * width, *examples, fillvalue=""))
     columns = [Column(column) for column in values]
     source, target = layout.found["source"], layout.found["target"]
     columns[source] = columns[target] = Column(values[source] + values[target])
@@ -70,7 +72,7 @@ def refuse_shifted(rows: Rows, layout: Layout) -> list[int]:
     for number, row in rows.items():
         if len(row) == width:
             continue
-        gain = _gain_from_shifting(row, columns, last, is_model=len(row) == usual)
+        gain = _gain_from_shifting(row, columns, last, is_example=len(row) == usual)
         # With no header to count the columns, a new name may be the first word of a longer one.
         new_name = any(columns[k].is_new_word(row[k]) for k in (source, target))
         if gain > 0 or (gain == 0 and new_name and layout.sep == " " and not layout.header_row):
@@ -84,13 +86,18 @@ def refuse_shifted(rows: Rows, layout: Layout) -> list[int]:
     return open_to_doubt
 
 
-def _gain_from_shifting(row: Row, columns: list[Column], last: int, is_model: bool) -> int:
+def _gain_from_shifting(row: Row, columns: list[Column], last: int, is_example: bool) -> int:
     """How much better a line fits at best, if from some wanted field on it is read from the end."""
-    traits, n = list(map(_traits, row)), min(len(row), len(columns))
-    from_start = [c.shares(t, is_model) for t, c in zip(traits, columns, strict=False)]
-    from_end = [c.shares(t, c.typical) for t, c in zip(traits[-n:], columns[-n:], strict=True)]
-    gains = accumulate(from_end[k] - from_start[k] for k in reversed(range(n)))
-    return max(list(gains)[n - 1 - last :])
+    shift = len(columns) - len(row)
+    gains = []
+    for k in range(min(len(row), len(columns))):
+        moved, place = (row[k], k + shift) if shift > 0 else (row[k - shift], k)
+        # A line that is among the examples must not count as evidence for itself.
+        as_written = columns[k].likeness(row[k], more_than=int(is_example))
+        shifted = columns[place].likeness(moved, more_than=columns[place].typical)
+        telling = k <= last or (row[k] and moved)  # the last columns may well be empty
+        gains.append(shifted - as_written if telling else 0)
+    return max(sum(gains[k:]) for k in range(last + 1))
 
 
 def refuse_labelled_totals(rows: Rows, layout: Layout) -> None:
