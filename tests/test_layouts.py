@@ -390,6 +390,7 @@ TIME_FIRST = {"time": 0, "source": 1, "target": 2}
         ("id,source,target,time\n1,a,b,1\nSubtotal,1,1,1\n2,b,a,2\n", {}, "'Subtotal' in row 3"),
         ("source,target,time,x\na,b,1,p\na,b,1,SUBTOTAL:\nb,a,2,q\n", {}, "row 3 of column 'x'"),
         ("source,target,time,x\n1,2,1,\n1,2,1,Total\n2,1,2,\n", {}, "row 3 of column 'x'"),
+        ("m,source,target,time\nMay,1,2,1\nTotal,1,2,1\n", {}, "'Total' in row 3"),
         ("m,source,target,time\nMay,1,2,1\nSum,9,8,1\nJune,2,1,2\n", {}, "'Sum' in row 3"),
     ],
 )

@@ -82,7 +82,7 @@ class Layout:
 
     @property
     def positions(self) -> list[int]:
-        """The columns to read. The first is among them, as it shows comments and totals."""
+        """The columns to read. The first is among them, as it shows comments."""
         time = self.found["time"]
         return sorted({0, *self.found.values(), *range(time, time + self.time_cells)})
 

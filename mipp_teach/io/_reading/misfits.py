@@ -100,11 +100,12 @@ def _gain_from_shifting(row: Row, columns: list[Column], last: int, is_example: 
     return max(sum(gains[k:]) for k in range(last + 1))
 
 
-def refuse_labelled_totals(rows: Rows, layout: Layout) -> None:
+def refuse_labelled_totals(rows: Rows, layout: Layout, ends_table: bool) -> None:
     """Refuse a row of sums whose label is in a column that was not asked for.
 
     Total is a firm too. It passes in a column of other words, if its rows share a node with the
-    rest. A label in a wanted column is judged with the names, by `conversion.refuse_totals`.
+    rest, and it is not at the foot of the first column. A label in a wanted column is judged with
+    the names, by `conversion.refuse_totals`.
     """
     labels = {
         number: k
@@ -122,5 +123,7 @@ def refuse_labelled_totals(rows: Rows, layout: Layout) -> None:
     worded = {k for row in others for k, v in enumerate(row) if v and not LIKE_A_TIME.match(v)}
     for number, k in labels.items():
         label = rows[number][k]
-        if not is_total(label, AMBIGUOUS_TOTALS) or (others and (strangers or k not in worded)):
+        foot = ends_table and k == 0 and number == max(rows)
+        odd = others and (strangers or foot or k not in worded)
+        if odd or not is_total(label, AMBIGUOUS_TOTALS):
             raise row_of_totals(label, number, layout.header[k] if k < len(layout.header) else k)

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 
 from .columns import fold
 
-BLOCK = 2**16  # rows handled at once, which stay in the processor's cache
+BLOCK = 2**16  # rows looked at before asking whether every name has been seen
 TEXT = pa.large_string()
 CODED_TEXT = pd.ArrowDtype(pa.dictionary(pa.int32(), pa.string()))  # as read from Parquet
 Values = Any  # an Arrow array of text, or an Index of anything
@@ -71,13 +71,7 @@ def positions_of(words: set[str], names: pd.Index) -> np.ndarray:
 
 def recode(codes: np.ndarray, places: np.ndarray) -> np.ndarray:
     """places[codes], where the code -1 stays -1."""
-    if (places == np.arange(len(places))).all():  # as with categories that are in order
-        return codes.astype(np.int32)
-    places, result = np.append(places, np.int32(-1)), np.empty(len(codes), np.int32)
-    for k in range(0, len(codes), BLOCK):
-        block = slice(k, k + BLOCK)
-        places.take(codes[block], out=result[block], mode="wrap")
-    return result
+    return np.append(places, np.int32(-1)).astype(np.int32).take(codes)
 
 
 def drop_unused(codes: Sequence[np.ndarray], names: pd.Index) -> tuple[list[np.ndarray], pd.Index]:

@@ -11,7 +11,7 @@ from ..._numerics.arguments import preview
 from ..._numerics.progress import progress
 from ..._numerics.summaries import counted
 from . import misfits
-from .columns import Cells, Columns, Wanted, is_total, names_in, row_of_totals, unused_hints
+from .columns import Cells, Columns, Wanted, names_in, unused_hints
 from .layout import BLANK, COMMENT, EVENT, HEADER, TITLE, Layout, Row
 
 ROWS_AT_ONCE = 20_000  # Python's strings take many times the memory of a table made from them
@@ -36,8 +36,9 @@ def take_columns(rows: Iterable[tuple[int, Row]], layout: Layout) -> Columns:
     before: misfits.Rows = {}
     for batch in progress(_batches(kept()), "reading"):
         events = {number: row for number, row in batch.items() if number not in reasons}
-        nearby = before | events if len(batch) < ROWS_AT_ONCE else events  # the last may be tiny
-        misfits.refuse_labelled_totals(nearby, layout)
+        is_last = len(batch) < ROWS_AT_ONCE
+        nearby = before | events if is_last else events  # the last batch may be tiny
+        misfits.refuse_labelled_totals(nearby, layout, is_last)
         if layout.sep:
             uneven += [n for n in misfits.refuse_shifted(nearby, layout) if n in events]
         tables.append(_table(batch, layout.positions))
@@ -52,7 +53,7 @@ def take_columns(rows: Iterable[tuple[int, Row]], layout: Layout) -> Columns:
     table = pd.concat(tables)
     if not reasons:
         return Columns(by_role(table, layout), _note_of(skipped))
-    left_out = pd.DataFrame(_joined(table.loc[list(reasons)], layout)).assign(reason=reasons)
+    left_out = pd.DataFrame(by_role(table.loc[list(reasons)], layout)).assign(reason=reasons)
     return Columns(by_role(table.drop(list(reasons)), layout), _note_of(skipped), left_out)
 
 
@@ -71,16 +72,7 @@ def _table(rows: misfits.Rows, positions: list[int]) -> pd.DataFrame:
 
 
 def by_role(table: pd.DataFrame, layout: Layout) -> Cells:
-    """The events' columns under their roles, from a table that has them under their positions."""
-    if 0 not in layout.found.values():  # at the foot of the first column, Total is never a name
-        for number, label in table[0].tail(1).dropna().items():
-            if is_total(label):
-                raise row_of_totals(label, number, layout.header[0])
-    return _joined(table, layout)
-
-
-def _joined(table: pd.DataFrame, layout: Layout) -> Cells:
-    """Each role's column, with the cells of a time joined again."""
+    """Each role's column, from a table that has them by position. A time's cells are joined."""
     table = table.rename_axis("row")
     cells = {role: table[k] for role, k in layout.found.items()}
     for k in range(1, layout.time_cells):
