@@ -9,7 +9,6 @@ from .alignment import align as align
 from .analysis import thinning as thinning
 from .analysis.changes import changes as changes
 from .analysis.clustering import cluster as cluster
-from .analysis.clustering import tsne as tsne
 from .analysis.diagnostics import Report as Report
 from .analysis.diagnostics import check as check
 from .analysis.findings import unusual as unusual
@@ -29,6 +28,7 @@ from .analysis.selection import choose_M as choose_M
 from .analysis.surveying.answer import Answer as Answer
 from .analysis.surveying.survey import Survey as Survey
 from .analysis.surveying.survey import survey as survey
+from .analysis.tsne import tsne as tsne
 from .covariance import NoErrorBars as NoErrorBars
 from .embedding import Embedding as Embedding
 from .embedding import duase as duase

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from awkward import FITS, every_fit, hubs_and_spokes
-from sklearn.cluster import AgglomerativeClustering
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.manifold import trustworthiness
-from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics import adjusted_rand_score, pairwise_distances, silhouette_score
+from sklearn.preprocessing import normalize
 
 import mipp_teach as mt
-from mipp_teach.analysis import clustering
+from mipp_teach.analysis import _clarity, clustering, tsne
 from mipp_teach.theory import people
 
 GAPS = FITS["silent node, empty bin and layer"]
@@ -91,12 +92,12 @@ def test_tsne_keeps_neighbours_and_repeats():
 def test_only_a_large_view_reports_its_progress_and_a_huge_one_is_refused(capsys, monkeypatch):
     fit = GAPS()
     quiet = mt.tsne(fit)
-    monkeypatch.setattr(clustering, "QUICK_VIEW", 5)
+    monkeypatch.setattr(tsne, "QUICK_VIEW", 5)
     mt.tsne(fit, progress=False)
     assert capsys.readouterr().out == ""
     pd.testing.assert_frame_equal(mt.tsne(fit), quiet)
     assert "Iteration 50" in capsys.readouterr().out
-    monkeypatch.setattr(clustering, "MOST_IN_VIEW", 10)
+    monkeypatch.setattr(tsne, "MOST_IN_VIEW", 10)
     with pytest.raises(ValueError, match="from 3 to 10; got 11"):
         mt.tsne(fit)
 
@@ -186,7 +187,62 @@ def test_choose_K_finds_the_groups_or_says_that_there_are_none(K):
     assert ("No clear groups" in repr(choice)) == (K == 1)
 
 
-def test_a_range_of_sizes_is_no_set_of_groups():
+@pytest.mark.parametrize("d", [3, 10])
+def test_a_range_of_sizes_is_no_set_of_groups(d):
     sizes = np.random.default_rng(0).lognormal(0, 1.5, 150)
-    fit = planted(np.outer(sizes, sizes))
-    assert (mt.cluster(fit) == 0).all()
+    fit = mt.robust_duase(planted(np.outer(sizes, sizes)).histogram, d)
+    assert set(mt.cluster(fit)) == {0}
+
+
+def test_groups_that_overlap_are_found_and_a_continuum_is_not_cut_as_finely_as_allowed():
+    thirds = np.arange(90) % 3
+    weak = planted(0.1 + 0.15 * np.eye(3)[thirds][:, thirds])
+    assert mt.choose_K(mt.robust_duase(weak.histogram, 10)).best == 3
+    places = np.random.default_rng(0).random((200, 2))
+    nearby = planted(np.exp(-8 * pairwise_distances(places)))
+    assert 1 < mt.choose_K(mt.robust_duase(nearby.histogram, 10)).best <= 10
+
+
+@pytest.mark.parametrize("method", ["kmeans", "ward", "mixture"])
+@pytest.mark.parametrize("d", [3, 10])  # with ten, each pair has a dimension to itself
+def test_isolated_pairs_are_in_no_group(method, d):
+    thirds, rates = np.arange(60) // 20, np.zeros((66, 66))
+    rates[:60, :60] = 0.1 + np.eye(3)[thirds][:, thirds]
+    rates[[60, 62, 64], [61, 63, 65]] = 500
+    labels = mt.cluster(mt.robust_duase(planted(rates).histogram, d), 3, method=method)
+    assert (labels[60:] == -1).all() and adjusted_rand_score(thirds, labels[:60]) == 1
+
+
+def test_a_part_that_no_dimension_reaches_is_in_no_group_and_no_view():
+    thirds, rates = np.arange(60) // 20, np.zeros((66, 66))
+    rates[:60, :60] = 0.1 + np.eye(3)[thirds][:, thirds]
+    rates[60, 61:] = 1
+    fit = planted(rates)
+    assert list(np.flatnonzero(mt.cluster(fit) == -1)) == list(range(60, 66))
+    assert len(clustering.tree(fit).nodes) == 60
+
+
+def test_teams_with_few_partners_in_many_layers_are_found_as_well_as_by_spectral_clustering():
+    rng, N = np.random.default_rng(0), 1200
+    source, target = rng.integers(N, size=(2, 3000))
+    target = np.where(rng.random(3000) < 0.85, target - target % 3 + source % 3, target)
+    columns = source, target, rng.integers(4, size=3000), rng.random(3000)
+    events = mt.Events(*columns, pd.RangeIndex(N), pd.RangeIndex(4))
+    labels = mt.cluster(mt.robust_duase(mt.histogram(events, 4), 3))
+    placed, met = labels.to_numpy() >= 0, np.zeros((N, N))
+    met[source, target] = met[target, source] = 1
+    scale = (met.sum(axis=0) + met.sum() / N) ** -0.5
+    vectors = np.linalg.eigh(met * np.outer(scale, scale)).eigenvectors[placed, -3:]
+    peer = KMeans(3, n_init=5, random_state=0).fit_predict(normalize(vectors))
+    ours, theirs = (
+        adjusted_rand_score(labels.index[placed] % 3, x) for x in (labels[placed], peer)
+    )
+    assert placed.mean() > 0.95 and ours > theirs - 0.05 > 0.6
+    assert labels.attrs["positions"] == "Robust DUASE, fitted afresh"
+
+
+def test_the_silhouette_is_that_of_scikit_learn():
+    rng = np.random.default_rng(0)
+    distances, labels = pairwise_distances(rng.random((40, 3))), np.append(rng.choice(4, 39), 4)
+    expected = silhouette_score(distances, labels, metric="precomputed")
+    assert _clarity.silhouette(distances, np.eye(5, dtype=bool)[labels]) == pytest.approx(expected)

@@ -1,4 +1,4 @@
-"""Groups of nodes, and flat views of them: clusters, their tree, and t-SNE."""
+"""Groups of nodes: by k-means, from a tree, or from a mixture."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,16 +12,14 @@ from scipy.spatial.distance import pdist
 from .._numerics import arguments
 from .._numerics.arguments import Seed
 from ..embedding import Embedding
-from . import _views as views
-from ._views import by_node
-from .group_count import choose_K
+from ._views import View, Views, by_node, chosen, principal_components, sklearn_seed, unit_spread
+from .group_count import count_groups
 
 METHODS = ("kmeans", "ward", "mixture", "paper")
 MOST_IN_TREE = 10_000  # nodes: a tree holds all their distances twice, which is then 0.8 GB
-MOST_IN_VIEW = 50_000  # nodes: t-SNE then takes minutes
-QUICK_VIEW = 1_000  # nodes: t-SNE of more takes over a few seconds
 # k-means has many local optima where groups overlap, so it starts as often as is cheap.
 FEWEST_STARTS, MOST_STARTS, NODES_IN_ALL_STARTS = 10, 100, 100_000
+MOST_FITTED = 20_000  # nodes: a sample of so many places the centres as well as all would
 
 
 def cluster(
@@ -61,8 +59,9 @@ def cluster(
     Returns
     -------
     Series, indexed by node
-        A node with no events on that side gets -1, except in the paper's recipe, which treats it
-        as any other. `attrs["positions"]` says which estimator's positions were grouped.
+        A node gets -1 if it has no events on that side, is one of an isolated pair or triple, or
+        lies beyond the reach of the fit's dimensions. The paper's recipe treats those as any
+        other. `attrs["positions"]` says which estimator's positions were grouped.
 
     Examples
     --------
@@ -73,31 +72,48 @@ def cluster(
     ([20, 20, 10], 'Robust DUASE, fitted afresh')
     """
     arguments.one_of("method", method, METHODS)
-    active = views.active(fit, side) | (method == "paper")
-    used = views.robust(fit) if method in ("kmeans", "ward") else fit
-    K = choose_K(used, side=side).best if K is None else K
-    K = arguments.integer("K", K, high=active.sum(), why="at most the number of active nodes")
-    if K == 1:
-        labels = np.zeros(active.sum(), int)
-    elif method in ("ward", "paper"):
-        labels = tree(used, method=method, side=side, by=by, K=K).cut(K)
-    elif method == "kmeans":
-        from sklearn.cluster import KMeans
+    views = Views(fit, side)
+    if K is None:
+        count = count_groups(views)
+        K, by = count.best, by or count.by
+    placed = views.linked | (method == "paper")
+    K = arguments.integer("K", K, high=placed.sum(), why="at most the number of linked nodes")
+    positions = fit.method
+    if method in ("kmeans", "ward"):
+        by = views.best(by, K)
+        view = views.whole(by)
+        placed, own = view.reached, views.fit is fit and not views.afresh(by)
+        positions = views.fit.method + ("" if own else ", fitted afresh")
 
-        view = views.best_view(used, side, by, K)
-        starts = int(np.clip(NODES_IN_ALL_STARTS // active.sum(), FEWEST_STARTS, MOST_STARTS))
-        model = KMeans(K, n_init=starts, random_state=_seed(rng))
-        labels = model.fit_predict(view.points[active], sample_weight=view.weights[active])
+    if min(K, placed.sum()) <= 1:
+        labels = np.zeros(placed.sum(), int)
+    elif method == "kmeans":
+        labels = _kmeans(view.points[placed], view.weights[placed], K, rng)
+    elif method == "ward":
+        labels = _ward(fit, view, None).cut(min(K, placed.sum()))
+    elif method == "paper":
+        labels = tree(fit, method=method, side=side).cut(K)
     else:
         from sklearn.mixture import GaussianMixture
 
-        sides = [_unit_spread(by_node(positions)[active]) for positions in _on_side(fit, side)]
-        points = views.principal_components(np.hstack(sides), K)
-        labels = GaussianMixture(K, n_init=5, random_state=_seed(rng)).fit_predict(points)
-    groups = pd.Series(_by_size(labels), fit.nodes[active], name="cluster")
+        sides = {"source": [fit.X], "target": [fit.Y], "both": [fit.X, fit.Y]}[side]
+        points = np.hstack([unit_spread(by_node(each)[placed]) for each in sides])
+        mixture = GaussianMixture(K, n_init=5, random_state=sklearn_seed(rng))
+        labels = mixture.fit_predict(principal_components(points, K))
+    groups = pd.Series(_by_size(labels), fit.nodes[placed], name="cluster")
     groups = groups.reindex(fit.nodes, fill_value=-1).rename_axis("node")
-    groups.attrs["positions"] = used.method + ("" if used is fit else ", fitted afresh")
+    groups.attrs["positions"] = positions
     return groups
+
+
+def _kmeans(points: np.ndarray, weights: np.ndarray, K: int, rng: Seed) -> np.ndarray:
+    from sklearn.cluster import KMeans
+
+    seed = sklearn_seed(rng)
+    sample = np.sort(np.random.default_rng(seed).permutation(len(points))[: max(MOST_FITTED, K)])
+    starts = int(np.clip(NODES_IN_ALL_STARTS // len(sample), FEWEST_STARTS, MOST_STARTS))
+    model = KMeans(min(K, len(sample)), n_init=starts, random_state=seed)
+    return model.fit(points[sample], sample_weight=weights[sample]).predict(points)
 
 
 def smoothed(fit: Embedding) -> np.ndarray:
@@ -119,6 +135,7 @@ def directions(
 
     The row holds log(1 + X · Y) with each other node, scaled by degree and cut down to d axes.
     The frame of the fit plays no part. As in `cluster`, X and Y are those of a robust fit.
+    A node of which the fit knows nothing has a row of zeros.
 
     Parameters
     ----------
@@ -129,9 +146,10 @@ def directions(
         what a node sends by time.
     K : int, optional
         Without `by`, take the view in which K groups are clearest. Without either, take
-        "partners", or "contacts" if hardly any edge has a reverse.
+        "partners", or "contacts" if nodes have few partners or hardly any edge has a reverse.
     """
-    return views.best_view(fit, side, by, K).directions
+    views = Views(fit, side)
+    return views.whole(views.best(by, K)).directions
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -165,103 +183,20 @@ def tree(
     `side`, `by` and `K` choose the `directions` of Ward's tree.
     """
     arguments.one_of("method", method, ("ward", "paper"))
-    rows = _chosen(fit, nodes, views.active(fit, side) | (method == "paper"), 2, MOST_IN_TREE)
-    if method == "paper":
-        arguments.one_of("side", side, ("both", "source"))  # the recipe has only trajectories
-        points = smoothed(fit)[rows]
-    else:
-        points = views.best_view(fit, side, by, K).points[rows]
-    distances = pdist(points)
-    linkage = hierarchy.linkage(distances, "average" if method == "paper" else "ward")
-    return Tree(linkage, fit.nodes[rows], method)
+    views = Views(fit, side)
+    if method == "ward":
+        return _ward(fit, views.whole(views.best(by, K)), nodes)
+    arguments.one_of("side", side, ("both", "source"))  # the recipe has only trajectories
+    rows = chosen(fit, nodes, np.ones(fit.N, bool), 2, MOST_IN_TREE)
+    return Tree(hierarchy.linkage(pdist(smoothed(fit)[rows]), "average"), fit.nodes[rows], method)
 
 
-def tsne(
-    fit: Embedding,
-    *,
-    layer: Any = None,
-    of: str | None = None,
-    side: str = "both",
-    nodes: Any = None,
-    perplexity: float = 30.0,
-    rng: Seed = 0,
-    progress: bool = True,
-) -> pd.DataFrame:
-    """A flat view in which near neighbours stay near: the columns x and y, indexed by node.
-
-    The sizes of clumps and the distances between them mean little.
-
-    Parameters
-    ----------
-    layer : name, optional
-        Show Y in this layer, as in the paper's Figure 3b.
-    of : "positions" or "directions", optional
-        With "positions" each whole trajectory is one point, as in Figure 3a. "directions" are the
-        points that `cluster` usually groups, and the default for a robust fit.
-    side : "both", "source" or "target"
-        As in `cluster`. For positions, "target" shows Y in all layers, in place of X.
-    nodes : names, optional
-        At most 50,000. By default, those with an event in the part that is shown.
-    perplexity : float
-        Roughly how many neighbours count. It is lowered to a third of the nodes, if need be.
-    progress : bool
-        Whether a view of over 1,000 nodes prints a line after every 50 of its 1,000 iterations.
-    """
-    from sklearn.manifold import TSNE
-
-    perplexity = arguments.positive("perplexity", perplexity)
-    active = views.active(fit, side)
-    of = of or ("directions" if fit.affinity and layer is None else "positions")
-    arguments.one_of("of", of, ("positions", "directions") if layer is None else ("positions",))
-    if layer is not None:
-        l = arguments.position("layer", layer, fit.layers)
-        active, points = fit.histogram.received[l] > 0, fit.Y[l]
-    elif of == "directions":
-        points = views.best_view(fit, side, by=None, K=None).points
-    else:  # a node that never sends has no trajectory to show
-        side = "target" if side == "target" else "source"
-        active, points = views.active(fit, side), by_node(_on_side(fit, side)[0])
-    rows = _chosen(fit, nodes, active, 3, MOST_IN_VIEW)
-    points = _unit_spread(points[rows])
-    view = np.zeros((len(rows), 2))
-    if points.any():
-        start = "pca" if points.shape[1] > 1 else "random"
-        near = min(perplexity, len(rows) / 3)
-        verbose = 2 if progress and len(rows) > QUICK_VIEW else 0
-        model = TSNE(perplexity=near, init=start, random_state=_seed(rng), verbose=verbose)
-        view = model.fit_transform(points)
-    return pd.DataFrame(view.astype(float), fit.nodes[rows].rename("node"), ["x", "y"])
-
-
-def _on_side(fit: Embedding, side: str) -> list[np.ndarray]:
-    return {"source": [fit.X], "target": [fit.Y], "both": [fit.X, fit.Y]}[side]
-
-
-def _chosen(fit: Embedding, nodes: Any, default: np.ndarray, fewest: int, most: int) -> np.ndarray:
-    """The positions of the nodes named, or else of those that `default` marks."""
-    rows = np.flatnonzero(default)
-    if nodes is not None:
-        rows = np.array([arguments.position("nodes", node, fit.nodes) for node in nodes])
-    if not fewest <= len(rows) <= most:
-        raise ValueError(
-            f"nodes must number from {fewest} to {most:,}; got {len(rows):,}. "
-            "Name others with nodes=, or cluster with method='kmeans', which has no limit."
-        )
-    return rows
+def _ward(fit: Embedding, view: View, nodes: Any) -> Tree:
+    rows = chosen(fit, nodes, view.reached, 2, MOST_IN_TREE)
+    return Tree(hierarchy.linkage(pdist(view.points[rows]), "ward"), fit.nodes[rows], "ward")
 
 
 def _by_size(labels: np.ndarray) -> np.ndarray:
     """The same groups, numbered from 0 by falling size."""
     codes = pd.factorize(labels)[0]
     return np.argsort(np.argsort(-np.bincount(codes), kind="stable"))[codes]
-
-
-def _unit_spread(points: np.ndarray) -> np.ndarray:
-    """Centred, and scaled as a whole so that the mean squared length is one."""
-    points = points - points.mean(axis=0)
-    return points / (np.sqrt(np.sum(points**2) / len(points)) or 1)
-
-
-def _seed(rng: Seed) -> int:
-    """scikit-learn takes no Generator."""
-    return int(np.random.default_rng(rng).integers(2**32))

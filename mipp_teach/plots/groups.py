@@ -11,6 +11,7 @@ from scipy.cluster import hierarchy
 
 from .._numerics import arguments
 from ..analysis import clustering
+from ..analysis.tsne import tsne as flat_view
 from ..embedding import Embedding
 from .names import as_text, name_point, short_names
 from .style import (
@@ -41,7 +42,7 @@ def tsne(
 
     Given a fit, it shows the trajectories, as in the paper's Figure 3a.
     """
-    view = clustering.tsne(view) if isinstance(view, Embedding) else view
+    view = flat_view(view) if isinstance(view, Embedding) else view
     arguments.instance("view", view, pd.DataFrame, "tsne")
     ax = new_axes(ax, size=(6.5, 4.5))
     look: dict[str, Any] = {"ls": "", "ms": 5 if len(view) < 1000 else 2.5, "mew": 0}

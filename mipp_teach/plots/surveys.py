@@ -112,7 +112,7 @@ def _groups(survey: Survey, table: pd.DataFrame | None, ax: Any) -> Any:
     sizes = hist.sent.sum(axis=0) + hist.received.sum(axis=0)
     group = np.zeros(hist.N, int) if table is None else table.group.to_numpy()
     order = np.lexsort((-sizes, group))
-    order = order[sizes[order] > 0]
+    order = order[(sizes[order] > 0) & (group[order] >= 0)]
     if table is None:
         ax = new_axes(ax, size=(6, 4.6))
         _draw_pairs(ax, totals, order, hist.nodes)
