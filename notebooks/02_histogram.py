@@ -121,7 +121,7 @@ mt.explore.bias_and_variance()
 # %% [markdown]
 # Press **Fresh data** a few times with $M = 4$, and then with $M = 60$. With few bins the steps hardly
 # move, but they have the wrong shape. With many they are right on average and wrong every time. The
-# black curve on the right is the sum of the two faults. (Its dip at $M = 2$ is luck: two bins happen to
+# black curve on the right is the sum of the two errors. (Its dip at $M = 2$ is luck: two bins happen to
 # match the two halves of a sine.)
 #
 # Eight times the data only about doubles the best $M$, from 9 to 19. To see why, treat $\lambda$ as a straight line of

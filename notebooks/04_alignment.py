@@ -85,7 +85,7 @@ mt.exercises.move_targets.check(move_targets)
 mt.explore.frames()
 
 # %% [markdown]
-# The table never changes. Turning alone keeps distances and angles too. But stretching and shearing
+# The table of intensities never changes. Turning alone keeps distances and angles too. But stretching and shearing
 # change both, and A's nearest neighbour changes with them.
 
 # %%
@@ -153,7 +153,7 @@ plt.show()
 
 # %% [markdown]
 # A rotation cannot mend the size, which is out by a factor of about 3.3. One scale factor gets close,
-# and makes a good picture. Only the invertible matrix puts the triangles on the crosses.
+# and makes a good picture. Only the invertible matrix puts the groups' means (the triangles) on the crosses.
 #
 # Does the difference matter? Measure the distance of the *worst* dot from its true bin average, as the
 # network grows, and in the limit of no noise, where we decompose $\bar\Lambda$ itself.

@@ -151,7 +151,7 @@ for N in 100, 200, 500:
 # %% [markdown]
 # Lay this table over Figure 1a. Above 1 the triangles trace clean loops. (They are a little narrower
 # than the circles, since one scale factor cannot undo a stretch.) Below 1 they grow ragged, and near
-# one half the loops have all but collapsed. Lesson 7 follows this slide in detail.
+# one half the loops have all but collapsed. Lesson 7 looks at this collapse in detail.
 #
 # ## Jumps do no harm outside their own bin
 #

@@ -69,7 +69,7 @@ mt.exercises.worst_row.check(worst_row)
 # | assumption | in plain words |
 # | --- | --- |
 # | 1.i | Positions stay bounded as the network grows. No node becomes a giant hub. |
-# | 1.ii | The clouds of $\tilde X$ and of $Y$ each fill all $d$ dimensions: their mean squares $Q_X$ and $Q_Y$ settle down and can be inverted. |
+# | 1.ii | The clouds of $\tilde X$ and of $Y$ each fill all $d$ dimensions: $Q_X$ and $Q_Y$, the means of $xx^\top$ and $yy^\top$ over their rows, have invertible limits. |
 # | 1.iii | Bins and layers are added slowly: $M \log^4 N$ and $L$ grow more slowly than $\sqrt N$. |
 # | 2.i | No node moves faster than $K$, and $K/M \to 0$. |
 # | 2.ii | In place of 2.i: the space spanned by the columns of $X(t)$ turns slowly, and nodes move slowly within it. (Lesson 7 shows that this is not enough.) |
@@ -112,7 +112,7 @@ shown = ["signal_ratio", "variance_max", "variance_rms", "Y_rms"]
 rate_tables["N"].groupby("N")[shown].mean().round(2)
 
 # %% [markdown]
-# Four times the nodes halves the typical error. Before you see the other two sizes, make a prediction.
+# Four times the nodes halves the typical error. Before we vary $M$ and $L$, make a prediction.
 
 # %%
 mt.exercises.more_layers
@@ -147,7 +147,7 @@ for error in "variance", "Y":
         )
 
 # %% [markdown]
-# In $N$ and $L$ the bound has the right power. In $M$ it is too gloomy, by $\sqrt M$ on both sides. That is
+# In $N$ and $L$ the bound has the right power. In $M$ it is too large, by a factor $\sqrt M$ for both $X$ and $Y$. That is
 # no contradiction, for an upper bound may be loose. And we can see where the true powers come from.
 #
 # - A position in $X$ is fitted to one row: $NL$ entries, each with variance $M\bar\lambda$. Its error is
@@ -206,9 +206,8 @@ def balance_bins(a, b, N, L):
 mt.exercises.balance_bins.check(balance_bins)
 
 # %% [markdown]
-# Check your answer on networks of up to 6,400 nodes, far too large to simulate here,
-# using the formula behind the explorer's
-# black lines.
+# Check your answer on networks of up to 6,400 nodes, using the formula behind the explorer's black
+# lines. The largest is far too large to simulate here.
 
 # %%
 for N in 100, 800, 6400:
@@ -218,8 +217,8 @@ for N in 100, 800, 6400:
     print(f"N = {N:4}: best M = {best}, error {errors[best]:.1f}")
 
 # %% [markdown]
-# Eight times the nodes doubles the best $M$, and only halves the error. Following a moving target is slower
-# than the $1/\sqrt N$ of a fixed one. With real data we cannot compute the bias, so `mt.choose_M` uses
+# Eight times the nodes doubles the best $M$, and only halves the error. So the error of a moving position
+# falls as $N^{-1/3}$, more slowly than the $1/\sqrt N$ of a fixed one. With real data we cannot compute the bias, so `mt.choose_M` uses
 # held-out pairs of nodes instead (lesson 9).
 #
 # ## A jump inside a bin defeats the worst case
@@ -281,7 +280,7 @@ mt.explore.recovery_map()
 #
 # - Theorem 1 bounds the error of the worst node at the worst time, as variance plus bias.
 # - The typical noise is of order $\sqrt{M/(NL)}$ for $X$, and $1/\sqrt N$ for $Y$. The theorem has the right
-#   powers of $N$ and $L$, and a spare $\sqrt M$.
+#   powers of $N$ and $L$, and is too large by a factor $\sqrt M$.
 # - For smooth paths the best $M$ grows as $(NL)^{1/3}$. A jump inside a bin leaves a bias that never goes.
 #
 # Next: [7. Why it works](07_why_it_works.ipynb) takes the proof apart.

@@ -16,7 +16,7 @@
 # In this lesson (40 minutes) you will
 #
 # - follow the proof of Theorem 1 as a chain of seven links, and measure each;
-# - see which link breaks when the method fails, and where the proof gives ground;
+# - see which link breaks when the method fails, and where the proof's bounds are loose;
 # - test one proposition, and find that it needs a stronger assumption.
 #
 # Throughout, $E = \hat\Lambda - \bar\Lambda$ is the noise, and $\|\cdot\|$ is the spectral norm: the largest
@@ -102,12 +102,13 @@ for ax, table, x in zip(axes, [by_N, by_M], "NM", strict=True):
 plt.show()
 
 # %% [markdown]
-# Signal adds up in step, while independent noise mostly cancels. So nodes widen the lead, and bins eat it. The paper's **Proposition 3**, from Bernstein's inequality for
+# The entries of the signal reinforce one another, while independent noise mostly cancels. So more nodes lift
+# the signal further above the noise, and more bins let the noise catch up. The paper's **Proposition 3**, from Bernstein's inequality for
 # matrices, is
 #
 # $$\|E\| \;\lesssim\; M \sqrt{N \max(M, L)}\,\log^{3/2} N .$$
 #
-# For $M > L$ that has slope $\tfrac32$ in $M$, and we measure a little under 1. The spare $\sqrt M$ of lesson 6 has the same cause. The
+# For $M > L$ that has slope $\tfrac32$ in $M$, and we measure a little under 1. The extra factor $\sqrt M$ in lesson 6 has the same cause. The
 # proof bounds the variance of an entry by the square of its largest value, $M^2 \log^2 N$, when the variance is
 # really $M \bar\lambda$. The size of the noise in lesson 5 used the true variances. How close does it come?
 
@@ -166,8 +167,8 @@ mt.explore.sinking()
 # On the left, the data's second value follows the signal's down, until it nears the noise. There it stops,
 # while the cross sinks on out of sight. On the right, the angle first creeps and then runs to a right angle.
 # Wedin's bound gives up early, when the signal is about twice the noise, yet the camps can still be told
-# apart when the two are equal. Below a half they are all but gone. A bound tells you when you are safe, and not when
-# you are lost.
+# apart when the two are equal. When the signal is under half the noise, they are all but gone. A bound tells you
+# when a method is sure to work, and not when it fails.
 #
 # ## 6. From the span to every row: leave one out
 #
@@ -251,7 +252,7 @@ for M in 5, 10, 40:
 # $K_2$. The claim is a bias of order $(K_1 + K_2)/M$.
 #
 # To test a claim, look for what its assumptions cannot see. These are about the whole network, and the
-# conclusion is about the worst node. So take $d = 1$, put every node at 1, and shake just one:
+# conclusion is about the worst node. So take $d = 1$, put every node at 1, and let just one oscillate:
 # $X_0(t) = 2 + \sin(\sqrt N\,t)$. Use $M = N^{0.4}$ bins, which Assumption 1 allows.
 
 # %%

@@ -49,8 +49,8 @@ mt.explore.pile_up()
 
 # %% [markdown]
 # The cloud is an ellipse, and each node has its own. The black curve was drawn before any simulation, and it
-# holds about 95% of the points. More bins swell it for $X$, and hardly change it for $Y$. We shall come to the
-# dashed curve shortly.
+# holds about 95% of the points. More bins swell it for $X$, and hardly change it for $Y$. The dashed curve
+# is the paper's formula as printed, which we shall correct shortly.
 #
 # ## The ellipse comes from least squares
 #
@@ -206,11 +206,11 @@ table.sort_values("signal_ratio", ascending=False)
 # %% [markdown]
 # Read downwards, as the signal ratio falls. Even the corrected theorem loses coverage, and $Y$ goes first. The cause is
 # a bias that the first-order argument leaves out. Noise adds each column's total variance to the diagonal of
-# $\hat\Lambda^\top \hat\Lambda$, and so the SVD exaggerates the noisy columns. Beside the standard error, that bias is of
+# $\hat\Lambda^\top \hat\Lambda$, and so the SVD exaggerates the noisy columns. Relative to the standard error, that bias is of
 # order $M/(L\sqrt N)$, so it vanishes only in the limit that Assumption 1.iii describes.
 #
-# The regions from the data allow for this, and keep their level for longer. When a dimension is lost there is nothing
-# honest to draw, and the library says so.
+# The regions from the data allow for this, and keep their level for longer. When a dimension is lost, no region
+# can be trusted, and the library says so.
 
 # %%
 lost = mt.duase(mt.models.smooth_blocks(100).sample_histogram(50, rng=0), d=2)
@@ -229,7 +229,7 @@ except ValueError as error:
 mt.explore.coverage()
 
 # %% [markdown]
-# At $M = 1$ the missing factor is 1, and this model's two $Q$ are much alike, so the printed form looks respectable. A
+# At $M = 1$ the missing factor is 1, and the two $Q$ of the explorer's model are much alike, so the printed form looks respectable. A
 # formula can pass a test that is too easy. Now take $N$ down to 15 and $M$ up to 32, and watch the corrected theorem
 # sag as well. The sag shows in $Y$, which goes first, as it did in the table.
 #
