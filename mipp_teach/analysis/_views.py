@@ -11,6 +11,7 @@ from scipy.sparse.csgraph import connected_components
 
 from .._numerics import arguments, blocks
 from .._numerics.edge_totals import edge_totals, pair_totals
+from .._numerics.grouping import adder
 from .._numerics.svd import truncated_svd
 from ..embedding import Embedding
 from ..estimators._robust.axes import capped_axes, degree_scales
@@ -222,7 +223,7 @@ def _in_events(fit: Embedding, by: str) -> Factors:
     assert fit.affinity is not None
     wanted = np.clip(fit.histogram.total / fit.N / EVENTS_PER_BIN, FEWEST_BINS, MOST_BINS)
     run = np.arange(fit.M) // (int(np.ceil(fit.M / wanted)) if by == "timing" else fit.M)
-    X = blocks.adder(run, run[-1] + 1, fit.histogram.shares) @ fit.X.reshape(fit.M, -1)
+    X = adder(run, run[-1] + 1, fit.histogram.shares) @ fit.X.reshape(fit.M, -1)
     return X.reshape(-1, fit.N, fit.d) / fit.affinity.stretch[:, None], fit.Y
 
 

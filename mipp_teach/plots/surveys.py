@@ -131,7 +131,7 @@ def _groups(survey: Survey, table: pd.DataFrame | None, ax: Any) -> Any:
         axis.set_label_text(f"{side}'s group")
     matrix.set_title("Do the groups show as blocks?")
 
-    rates = adder(group, len(members)) @ hist.sent.T / hist.shares
+    rates = adder(group, len(members)) @ hist.sent.T / hist.exposure
     rates = ratio(rates, rates.max(axis=1, keepdims=True))
     mesh = times.pcolormesh(hist.edges, np.arange(len(members) + 1) - 0.5, rates, cmap="Blues")
     mesh.set_clim(0, 1)
