@@ -137,14 +137,13 @@ def squared_residuals(
     the last only the small matrices XᵀX and YᵀY.
     """
     rows, columns = np.zeros(len(X)), np.zeros(len(Y))
-    along, down = X @ (Y.T @ Y), Y @ (X.T @ X)
+    gram, down = Y.T @ Y, Y @ (X.T @ X)
     for block in row_blocks(counts):
         n = block.counts if scale is None else block.counts * block.by_row(scale)
         matrix, squares = block.matrix(n), block.matrix(n**2)
-        along[block.rows] -= 2 * (matrix @ Y)
-        down -= 2 * (matrix.T @ X[block.rows])
-        rows[block.rows] = squares @ np.ones(len(Y))
+        along = X[block.rows] @ gram - 2 * (matrix @ Y)
+        down -= matrix.T @ (2 * X[block.rows])
+        rows[block.rows] = squares @ np.ones(len(Y)) + np.einsum("ik,ik->i", along, X[block.rows])
         columns += squares.T @ np.ones(squares.shape[0])
-    rows += np.einsum("ik,ik->i", along, X)
     columns += np.einsum("jk,jk->j", down, Y)
     return [np.maximum(rows, 0), np.maximum(columns, 0)]  # an exact fit can round to below zero

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from .._numerics.svd import product_svd
 from ..embedding import Embedding
+from ..estimators._trajectories import balanced_frame
 
 ENOUGH_EVENTS = 20  # a source with fewer may be missed by chance
 REACHED = 0.2  # the least share of a source's events that its position must account for
@@ -33,15 +33,15 @@ def localised(fit: Embedding) -> dict[int, list]:
     hub only its fair share of a dimension that describes everyone.
     """
     hist = fit.histogram
-    X = fit.X.reshape(-1, fit.d) * hist.row_weight[:, None]
-    U, values, V = product_svd(X, fit.Y.reshape(-1, fit.d))  # whatever frame the fit is in
+    to_X, to_Y, values = balanced_frame(fit.X, hist.shares, fit.Y.reshape(-1, fit.d))
+    sides = (fit.X, to_X, hist.shares, hist.sent), (fit.Y, to_Y, np.ones(fit.L), hist.received)
     found: dict[int, list] = {}
-    for vectors, events in (U, hist.sent.sum(axis=0)), (V, hist.received.sum(axis=0)):
-        if np.count_nonzero(events) < AMONG:
+    for positions, to_axes, weights, counts in sides:
+        if np.count_nonzero(events := counts.sum(axis=0)) < AMONG:
             continue
-        squares = np.sum(vectors.reshape(-1, fit.N, fit.d) ** 2, axis=0)
+        squares = sum(w * (each @ to_axes) ** 2 for w, each in zip(weights, positions, strict=True))
         squares /= (events + events[events > 0].mean())[:, None]
-        for k in np.flatnonzero(values > 1e-9 * values[0]).tolist():
+        for k in np.flatnonzero(values).tolist():
             top = np.argsort(-squares[:, k])[:FEW_NODES]
             held = squares[top, k].cumsum() / squares[:, k].sum()
             if held[-1] >= MOST_OF_IT:

@@ -7,10 +7,13 @@ import numpy as np
 import pandas as pd
 
 from ..._numerics.summaries import counted
+from ...embedding import Embedding
+from ...estimators.robust import robust_duase
 from .._views import SMALLEST_GROUP, Views
 from ..clustering import cluster
-from ..group_count import choose_K
+from ..group_count import GroupCount, choose_K
 from ..selection import FEWEST_EVENTS
+from ._dimension import FEWEST
 from .answer import Answer, too_little
 
 if TYPE_CHECKING:
@@ -38,7 +41,7 @@ def groups(survey: "Survey") -> Answer:
             f"groups need at least {2 * SMALLEST_GROUP} nodes and {FEWEST_EVENTS} events"
         )
     else:
-        count = choose_K(fit)
+        fit, count = _fit_and_count(survey)
         if count.best == 1:
             advice = "To cut the nodes into groups all the same, give K."
             return Answer("No clear groups were found.", False, (advice,))
@@ -63,3 +66,12 @@ def groups(survey: "Survey") -> Answer:
     ]
     highlights = pd.DataFrame(rows, columns=["group", "nodes", "the busiest"])
     return Answer(sentence, True, tuple(notes), table, highlights)
+
+
+def _fit_and_count(survey: "Survey") -> tuple[Embedding, GroupCount]:
+    """Groups need about a dimension each, and many more split them. So try a smaller fit first."""
+    if survey.d is None and survey.fit.d > FEWEST:
+        smaller = robust_duase(survey.histogram, FEWEST)
+        if 1 < (count := choose_K(smaller)).best <= FEWEST:
+            return smaller, count
+    return survey.fit, choose_K(survey.fit)
