@@ -34,7 +34,9 @@ def test_any_counts_give_a_usable_fit(shape, rate, habits, seed):
     expected = all_expected(fit)
     assert (expected >= 0).all()
     sent, fitted = counts.sum(axis=(0, 1, 3)), expected.sum(axis=(0, 1, 3))
-    assert fitted[sent > 0] == pytest.approx(sent[sent > 0]) and (fitted[sent == 0] < 0.51).all()
+    slack = 0.05 if fit.histogram.is_undirected else 1e-6
+    assert fitted[sent > 0] == pytest.approx(sent[sent > 0], rel=slack)
+    assert (fitted[sent == 0] < 0.51).all()
     for cov in fit.cov_X(), fit.cov_Y():
         assert np.linalg.eigvalsh(cov).min() >= -1e-9 * np.abs(cov).max()
 
@@ -48,6 +50,58 @@ def test_storage_and_frame_change_no_answer(habits):
     for answer in (lambda f: f.X, lambda f: f.Y, all_expected, lambda f: f.cov_Y()):
         assert np.allclose(answer(dense), answer(thin), rtol=1e-3, atol=1e-3)
     assert np.allclose(dense.transformed([[2, 1], [0, -3]]).expected(3), dense.expected(3))
+
+
+def sparse_counts(N=60):
+    """Uneven nodes in two layers, with so few events that many have one or none."""
+    rng = np.random.default_rng(0)
+    return rng.poisson(0.01 * np.outer(*rng.exponential(size=(2, N))), (6, 2, N, N))
+
+
+def expected_of(counts):
+    return all_expected(mt.robust_duase(mt.Histogram.from_counts(counts), 3))
+
+
+@pytest.mark.parametrize(
+    "allowed", [~np.eye(60, dtype=bool), np.outer(np.arange(60) < 40, np.arange(60) >= 40)]
+)
+def test_a_log_with_no_loops_or_with_two_kinds_of_node_is_expected_to_stay_so(allowed):
+    counts = sparse_counts() * allowed
+    known = counts.any(axis=(0, 1, 2)) | counts.any(axis=(0, 1, 3))
+    expected = expected_of(counts).sum(axis=(0, 1))
+    assert 0 < expected[~allowed & np.outer(known, known)].sum() < 0.1
+
+
+def test_loops_are_expected_where_a_log_has_them():
+    counts = sparse_counts() + np.random.default_rng(1).poisson(0.1, (6, 2, 60, 1)) * np.eye(60)
+    loops = [np.einsum("mlii->", array) for array in (expected_of(counts), counts)]
+    assert loops[0] == pytest.approx(loops[1], rel=0.2)
+
+
+def test_an_undirected_log_is_expected_to_be_symmetric_and_keeps_its_totals():
+    events = people.sample_events(mt.models.random_blocks(60, rate=1, rng=0), habits=2, rng=0)
+    hist = mt.histogram(events.undirected(), M=6)
+    expected = all_expected(mt.robust_duase(hist, 3))
+    assert np.allclose(expected, expected.mT)
+    assert expected.sum(axis=(0, 1, 3)) == pytest.approx(hist.sent.sum(axis=0), rel=0.01)
+
+
+def test_a_source_with_one_very_busy_pair_is_active_when_that_pair_is():
+    counts = np.random.default_rng(0).poisson(0.05, (20, 1, 50, 50))
+    counts[5:8, 0, 0, 1] += 400
+    fit = mt.robust_duase(mt.Histogram.from_counts(counts), 2)
+    by_positions = fit.X @ fit.Y.sum(axis=(0, 1)) / 20
+    for sent in all_expected(fit).sum(axis=(1, 3)), by_positions:
+        assert sent[5:8, 0] == pytest.approx(400, rel=0.2)
+        assert sent[5:8, 1:].mean() == pytest.approx(2.5, rel=0.1)  # the others carry on as usual
+
+
+def test_mild_habits_do_not_hide_a_dimension_that_shows_only_in_time():
+    """Each source turns from one half of the targets to the other, at a time of its own."""
+    phase, Y = np.random.default_rng(0).random((100, 1)), np.eye(2)[None, np.arange(100) % 2] + 0.1
+    model = mt.Model(lambda t: 8 + np.sin(2 * np.pi * (t[:, None, None] + phase)) * [7, -7], Y)
+    hist = mt.histogram(people.sample_events(model, habits=0.3, rng=0), M=24)
+    assert race.error(mt.robust_duase(hist, 2), model) < race.duase_errors(hist, model).min()
 
 
 def messy_log(N=150, rate=4, M=20, seed=0):

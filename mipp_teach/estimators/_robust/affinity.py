@@ -11,13 +11,15 @@ from ..._numerics import blocks
 from ..._numerics.edge_totals import products
 from ...embedding import Embedding
 from ...histograms import Histogram
-from .activity import activity, rhythm
+from .activity import Trajectories, activity
 from .axes import stretch
 
 # A low-rank rate can be zero or negative, so it has two floors.
 LEAST_TOTAL = 0.05  # of what the sizes of the source and the target alone predict
 LEAST_IN_A_BIN = 0.2  # of what the edge would have if it kept pace with its source
-UNSEEN = 0.01, 0.5  # events expected of a node that has none: not impossible, and less than one
+NOT_IMPOSSIBLE = 0.01  # events expected in all, on a kind of edge that the log never shows
+MOST_UNSEEN = 0.5  # events expected of a source or a target that has none
+BALANCING_STEPS = 20  # for an undirected log. More do not improve the held-out score
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,7 @@ class Affinity:
         What the other edges predict for each of the filled cells of `capped`.
     X, Y : arrays (N, d) and (L N, d)
         The fit to the capped totals.
+    found : Trajectories
     dispersion : float
         The variance of a bin's counts over their Poisson variance.
     """
@@ -43,6 +46,7 @@ class Affinity:
     predicted: np.ndarray
     X: np.ndarray
     Y: np.ndarray
+    found: Trajectories
     dispersion: float
 
     @cached_property
@@ -72,32 +76,55 @@ class Affinity:
     @cached_property
     def sent(self) -> np.ndarray:
         """The expected events from each node in each bin, (M, N)."""
-        hist = self.hist
-        shares = activity(hist.sent / self.stretch, self._rhythm, self.dispersion)
-        return shares * self._total_sent
+        return self.found.activity * self._total_sent
 
     def expected(self, fit: Embedding, m: int) -> np.ndarray:
         """The expected counts in bin m, (L, N, N), scaled to the traffic of layers and sources."""
-        hist, (sources, targets) = self.hist, self._sizes
-        Y = fit.Y.reshape(-1, fit.d)
-        mean = self.stretch[:, None] * self.X @ np.linalg.lstsq(Y, self.Y)[0].T  # in Y's frame
-        pace = self.sent[m] / self._total_sent
-        turn = hist.shares[m] * fit.X[m] - pace[:, None] * mean  # the move, less the change of pace
-        counts = np.empty(self.totals.shape)
+        hist, (sources, targets), pace = self.hist, self._sizes, self.found.activity[m, :, None]
+        now = hist.shares[m] * fit.X[m] @ np.linalg.lstsq(self.Y, fit.Y.reshape(-1, fit.d))[0].T
+        turn = now / self.stretch[:, None] - pace * self.X  # the move, less the change of pace
+        counts = self._from_history.toarray()
         for rows in blocks.slices(hist.N, hist.L * hist.N):
-            by_size = np.outer(sources[rows], targets)
-            prior = np.maximum(self.X[rows] @ self.Y.T, LEAST_TOTAL * by_size)
-            prior *= (sources[rows] / prior.sum(axis=1))[:, None]
-            total = self.totals[rows] + (1 - self.history) * (prior - self.capped[rows])
-            # The positions share that total out in time. Habits make them unsure of weak edges.
-            doubt = max(self.history, LEAST_TOTAL) * self.stretch[rows, None] * by_size
-            usual = np.maximum(mean[rows] @ Y.T, 0) + doubt
-            share = pace[rows, None] + turn[rows] @ Y.T / usual
-            counts[rows] = total * np.maximum(share, LEAST_IN_A_BIN * pace[rows, None])
-        counts = counts.reshape(hist.N, hist.L, hist.N).swapaxes(0, 1)
-        counts *= (self._in_layers[m] / counts.sum(axis=(1, 2)))[:, None, None]
-        counts *= (self.sent[m] / counts.sum(axis=(0, 2)))[:, None]
+            by_size, fitted = np.outer(sources[rows], targets), self.X[rows] @ self.Y.T
+            prior = np.maximum(fitted, LEAST_TOTAL * by_size)
+            nodes = np.arange(hist.N)[rows]
+            prior.reshape(-1, hist.L, hist.N)[nodes - nodes[0], :, nodes] *= self._of_loops
+            prior *= ((1 - self.history) * sources[rows] / prior.sum(axis=1))[:, None]
+            # The positions share the total out in time. Habits make them unsure of weak edges.
+            usual = np.maximum(fitted, 0) + max(self.history, LEAST_TOTAL) * by_size
+            change = np.maximum(turn[rows] @ self.Y.T / usual, (LEAST_IN_A_BIN - 1) * pace[rows])
+            counts[rows] = (counts[rows] + prior) * (pace[rows] + change)
+        return self._scaled(counts.reshape(hist.N, hist.L, hist.N).swapaxes(0, 1), m)
+
+    def _scaled(self, counts: np.ndarray, m: int) -> np.ndarray:
+        """The counts, brought to the smoothed traffic of each layer and then of each source."""
+        if undirected := self.hist.is_undirected:
+            counts = np.sqrt(counts * counts.mT)
+        if self.hist.L > 1:
+            counts *= (self._in_layers[m] / counts.sum(axis=(1, 2)))[:, None, None]
+        if not undirected:
+            counts *= (self.sent[m] / counts.sum(axis=(0, 2)))[:, None]
+            return counts
+        pairs, scale = counts.sum(axis=0), np.ones(self.hist.N)
+        for _ in range(BALANCING_STEPS):  # both ends are scaled alike, which keeps the symmetry
+            scale = np.sqrt(scale * self.sent[m] / (pairs @ scale))
+        counts *= np.outer(scale, scale)
         return counts
+
+    @cached_property
+    def _from_history(self) -> sparse.csr_array:
+        """h n, plus the events above the cap."""
+        return self.totals - (1 - self.history) * self.capped
+
+    @cached_property
+    def _of_loops(self) -> float:
+        """The affinity of self-loops as a whole. Many logs have none, whatever X and Y predict."""
+        (sources, targets), N = self._sizes, self.hist.N
+        fitted = np.einsum("ik,lik->li", self.X, self.Y.reshape(-1, *self.X.shape))
+        fitted = np.maximum(fitted, LEAST_TOTAL * sources * targets.reshape(-1, N))
+        cells = self.capped.tocoo()
+        seen = cells.data[cells.col % N == cells.row].sum()
+        return (seen + NOT_IMPOSSIBLE) / (fitted.sum() + NOT_IMPOSSIBLE)
 
     def _positive(self, at_filled_cells: np.ndarray) -> np.ndarray:
         sources, targets = self._sizes
@@ -107,26 +134,32 @@ class Affinity:
     @cached_property
     def _sizes(self) -> tuple[np.ndarray, np.ndarray]:
         """Each row's capped events, and each column's share of them all."""
-        sources, targets = (_with_unseen(self.capped.sum(axis=k)) for k in (1, 0))
+        hist, (sent, received) = self.hist, (self.capped.sum(axis=k) for k in (1, 0))
+        sources = np.where(sent > 0, sent, self._total_sent)
+        elsewhere = hist.received.sum(axis=0) > hist.received  # it receives in another layer
+        targets = _with_unseen(hist.received, kinds=elsewhere + 2 * (sent > 0)).ravel()
+        targets = np.where(received > 0, received, targets)
         return sources, targets / targets.sum()
 
     @cached_property
     def _total_sent(self) -> np.ndarray:
-        return _with_unseen(self.totals.sum(axis=1))
-
-    @cached_property
-    def _rhythm(self) -> np.ndarray:
-        return rhythm(self.hist.sent.sum(axis=1), self.hist.shares, self.dispersion)
+        return _with_unseen(self.hist.sent.sum(axis=0), kinds=self.hist.received.sum(axis=0) > 0)
 
     @cached_property
     def _in_layers(self) -> np.ndarray:
         """The expected events in each bin and layer, (M, L)."""
-        hist = self.hist
-        events = blocks.block_sums(hist.counts, hist.N)
-        return activity(events, self._rhythm, self.dispersion) * _with_unseen(events.sum(axis=0))
+        events = blocks.block_sums(self.hist.counts, self.hist.N)
+        totals = _with_unseen(events.sum(axis=0), kinds=np.zeros(self.hist.L))
+        return activity(events, self.found.rhythm, self.dispersion) * totals
 
 
-def _with_unseen(totals: np.ndarray) -> np.ndarray:
-    """Those with no events share as many as there are with just one: the Good-Turing estimate."""
-    each = np.sum(totals == 1) / max(np.sum(totals == 0), 1)
-    return np.where(totals > 0, totals, np.clip(each, *UNSEEN))
+def _with_unseen(totals: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """Those with no events share as many as there are with just one: the Good-Turing estimate.
+
+    It is made for each of the `kinds` apart. So a node that only receives is expected to send if
+    some that receive have sent just once, and in a bipartite log it is not.
+    """
+    kinds = kinds.astype(int)
+    once, never = (np.bincount(kinds.ravel(), totals.ravel() == n) for n in (1, 0))
+    each = np.minimum((once + NOT_IMPOSSIBLE) / np.maximum(never, 1), MOST_UNSEEN)
+    return np.where(totals > 0, totals, each[kinds])

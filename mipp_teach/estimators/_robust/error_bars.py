@@ -15,7 +15,7 @@ from ..._numerics import blocks
 from ..._numerics.edge_totals import rescaled
 from ..._numerics.progress import progress
 from .. import _weighted as weighted
-from .._trajectories import TrajectoryError
+from .activity import Trajectories
 from .affinity import Affinity
 from .axes import Axes
 
@@ -33,19 +33,15 @@ class RobustErrorBars:
 
     Attributes
     ----------
-    X : array (M, N, d)
-        The trajectories, in the frame of the fit.
-    pace : array (M,)
-        The whole log's rate in each bin, over its mean rate.
+    found : Trajectories
+        Its X is in the frame of the fit, and its error in that of the `axes`.
     to_X, to_Y : arrays (d, d)
         From the frame of the `axes` to that of the fit.
     """
 
     axes: Axes
     affinity: Affinity
-    X: np.ndarray
-    error: TrajectoryError
-    pace: np.ndarray
+    found: Trajectories
     to_X: np.ndarray
     to_Y: np.ndarray
 
@@ -53,15 +49,16 @@ class RobustErrorBars:
 
     def cov_X(self, nodes: np.ndarray) -> np.ndarray:
         axes, in_a_bin, (long_run, _) = self.axes, self.affinity.dispersion, self._spread
-        M, _, d = self.X.shape
+        (M, _, d), error = self.found.X.shape, self.found.error
+        pace = self.found.rhythm / self.affinity.hist.shares
         moments = _moments(axes.H[:, None], axes.Y[:, None])
         # Movement spans the time scales from one bin to the window, and so does its dispersion.
-        of_mean = self.error.of_mean(nodes) * (1 + UNSEEN_MOVEMENT * (1 - 1 / in_a_bin))
-        cov, excess = self.error.of_movement(nodes), self._above_caps(axis=1)[nodes]
+        of_mean = error.of_mean(nodes) * (1 + UNSEEN_MOVEMENT * (1 - 1 / in_a_bin))
+        cov, excess = error.of_movement(nodes), self._above_caps(axis=1)[nodes]
         for run in blocks.slices(len(nodes), M * d):
             poisson = of_mean[run] + np.sqrt(in_a_bin / long_run) * cov[:, run]
-            poisson *= np.outer(self.pace**2, self.affinity.stretch[nodes[run]])[..., None, None]
-            X = self.X[:, nodes[run]] @ self.to_Y.T  # in the frame of the axes
+            poisson *= np.outer(pace**2, self.affinity.stretch[nodes[run]])[..., None, None]
+            X = self.found.X[:, nodes[run]] @ self.to_Y.T  # in the frame of the axes
             cov[:, run] = self._in_all(X, poisson, moments, excess[run], self.to_X)
         return cov
 
