@@ -50,7 +50,8 @@ def test_seattle_falls_in_the_right_hour_but_not_to_zero(lesson):
     )
     usual = lesson.usual[11:19].sum()
     assert counted[10] > 10 and counted[11] == counted[12] == 0
-    assert np.diff(fitted).argmin() == 10 and fitted[11:13].min() > 1
+    falls = -np.diff(fitted)  # the counts also fall at 7:00, after the morning's peak
+    assert falls[10] > fitted[10] / 2 and falls[10] == falls[7:].max() and fitted[11:13].min() > 1
     assert 0.5 < (usual - fitted[11:19].sum()) / (usual - counted[11:19].sum()) < 1
 
 

@@ -51,13 +51,15 @@ def trajectories(
     own = activity(counts.sum(axis=1).reshape(M, -1), in_events, dispersion)
     X, error = denoised(kept, capped, in_events, H, dispersion)
 
-    # The events above the caps lengthen X, in the bins in which their source was active.
+    # The events above the caps lengthen X. A few of them may be one burst, so they keep their own
+    # timing only in proportion to their share of the source's events.
     mean, longer = capped @ H, stretch(totals, capped)
+    retimed = (longer - 1) * (1 - 1 / longer)
     to_length = ratio(mean, np.sum(mean**2, axis=1, keepdims=True))
     for bins in blocks.slices(M, mean.size):
         missed = own[bins] / in_events[bins, None] - np.einsum("mik,ik->mi", X[bins], to_length)
         X[bins] *= longer[:, None]
-        X[bins] += ((longer - 1) * missed)[..., None] * mean
+        X[bins] += (retimed * missed)[..., None] * mean
         X[bins] *= (in_events / shares)[bins, None, None]
     return Trajectories(X, error, in_events, own)
 
