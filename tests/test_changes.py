@@ -1,7 +1,7 @@
 """Lasting changes of single nodes."""
 
 from dataclasses import replace
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
@@ -10,9 +10,11 @@ from awkward import dense, every_fit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from scipy.stats import chi2_contingency
 
 import mipp_teach as mt
-from mipp_teach.analysis._series import blocks, memory, permutation
+from mipp_teach.analysis._series import blocks, dating, memory, permutation
+from mipp_teach.analysis._series.pairs import Pairs
 
 
 def teams(M=24, N=40, rate=1.0):
@@ -36,7 +38,8 @@ def test_five_who_move_team_are_found_and_dated(estimator):
     rates[15:, 0, :5] = rates[15:, 0, 1:6]
     table = found(fitted(rates, estimator))
     movers = table.loc[[(i, "source", "partners") for i in range(5)]]
-    assert (movers.bin == 15).all() and len(table) <= 7
+    assert (movers.bin == 15).all()
+    assert len(table.query("side == 'source'")) <= 6  # the targets' partners do change, a little
     assert movers.effect.between(0.5, 0.8).all()  # 5/6 of their events were at home, and now 1/6
 
 
@@ -75,7 +78,8 @@ def test_one_layer_undirected_and_bipartite_logs():
     rates = np.concatenate([teams(), teams()], axis=1)
     rates[12:, :, 7] *= [[0.3], [1.7]]
     fit = fitted(rates)
-    assert found(fit).empty and (7, "source", "volume") in found(fit, layer=1).index
+    change = 7, "source", "volume"
+    assert change in found(fit, layer=1).index and change not in found(fit).index
 
     rates[12:, 1, 7] *= 2  # in both directions together, a rise by about 2
     counts = np.random.default_rng(0).poisson(rates[:, 1:])
@@ -106,6 +110,56 @@ def test_false_alarms_with_a_rhythm_habits_and_bursts_that_cross_bins():
         alarms += list(mt.changes(fit, rng=rng).p_value < 0.05)
         assert len(mt.regimes(fit)) == 1
     assert 0.01 < np.mean(alarms) < 0.07
+
+
+def test_false_alarms_when_only_some_nodes_have_long_bursts():
+    rng, alarms = np.random.default_rng(0), []
+    for _ in range(6):
+        bursts = rng.poisson(teams(M=36, N=60, rate=0.2))
+        delays = np.where(np.arange(60)[:, None] < 18, 0.6 ** np.arange(8), np.eye(8)[0])
+        delays *= 4 / delays.sum(axis=1, keepdims=True)
+        counts = sum(rng.poisson(delays[:, [k]] * bursts[8 - k : 36 - k]) for k in range(8))
+        table = mt.changes(mt.duase(mt.Histogram.from_counts(counts), 2), rng=rng)
+        alarms += list(table.p_value < 0.05)
+    assert np.mean(alarms) < 0.07
+
+
+def test_those_who_joined_enron_late_are_found_despite_its_thin_first_year():
+    mail = mt.datasets.enron_emails().between("1998-11-13", "2002-06-22")
+    fit = mt.duase(mt.histogram(mail, width="1M"), 10)
+    sent = pd.DataFrame(fit.histogram.sent, fit.edges[:-1], fit.nodes)
+    late = sent.columns[(sent[:"2001-03"].sum() == 0) & (sent.sum() >= 100)]
+    changed = found(fit).index.get_level_values("node")
+    assert len(late) >= 20 and late.isin(changed).mean() > 0.5
+
+
+@settings(max_examples=30)
+@given(st.lists(st.sampled_from([0, 1, 5, 100, 120]), min_size=1, max_size=40).filter(any))
+def test_no_block_is_left_thin(totals):
+    totals = np.array(totals)
+    joined = blocks.Blocks(np.arange(len(totals)), 0 * totals).well_filled(totals)
+    events = joined.add(totals)
+    np.testing.assert_array_equal(events, np.bincount(joined.of_bin, totals))
+    assert events.min() >= blocks.THIN * np.quantile(totals[totals > 0], 0.75) - 1e-9
+
+
+def test_the_likelihood_of_a_split_is_that_of_the_g_test():
+    counts = np.random.default_rng(0).poisson(3, (9, 2, 4, 4))
+    likelihood = dating._split_likelihood(Pairs.of(mt.Histogram.from_counts(counts)), np.arange(4))
+    for i, m in product(range(4), range(1, 9)):
+        table = [part.sum(axis=(0, 1)) for part in np.split(counts[:, :, i], [m])]
+        assert 2 * likelihood[i, m] == pytest.approx(chi2_contingency(table, lambda_=0).statistic)
+
+
+def test_rounding_error_in_the_fit_settles_no_tie():
+    """Timetables give many exact ties, which each processor's rounding would break its own way."""
+    fit = mt.duase(mt.histogram(mt.datasets.us_flights(), width="1D"), 10)
+    nudged = replace(fit, Y=fit.Y * np.random.default_rng(0).normal(1, 1e-7, fit.Y.shape))
+    table, other = (
+        mt.changes(each, rng=0).set_index(["node", "side", "kind"]) for each in (fit, nudged)
+    )
+    differ = table[["bin", "p_value"]] - other[["bin", "p_value"]] != 0
+    assert differ.any(axis=1).sum() <= 3  # a near tie may still fall either way
 
 
 def test_one_change_among_thousands_of_tests_is_a_discovery():

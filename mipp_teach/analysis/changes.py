@@ -1,7 +1,7 @@
 """Who changed, when, and could it be chance? A test for each node."""
 
 import warnings
-from dataclasses import replace
+from functools import partial
 from math import comb
 
 import numpy as np
@@ -12,7 +12,8 @@ from .._numerics import arguments
 from .._numerics.arguments import Seed
 from .._numerics.blocks import slices
 from .._numerics.grouping import ratio
-from .._numerics.progress import progress, progress_bar
+from .._numerics.progress import progress_bar
+from .._numerics.threads import borrowed_threads
 from ..embedding import Embedding
 from ._series import dating, kernels, memory, permutation
 from ._series.blocks import Blocks
@@ -76,15 +77,15 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
     """
     arguments.instance("fit", fit, Embedding, "duase")
     hist, rng = fit.histogram, np.random.default_rng(rng)
-    everyone = Pairs.of(hist, layer)
-    sent = everyone.by_node()
-    blocks = Blocks.of(sent, hist.exposure, MOST_BLOCKS).with_events(sent.sum(axis=0))
-    partner_positions = {"source": fit.Y.sum(axis=0), "target": np.tensordot(hist.shares, fit.X, 1)}
-    tables = []
-    with progress_bar("Testing for changes"):
-        for side, pairs in everyone.sides(hist.is_undirected).items():
-            found = _test_side(pairs, partner_positions[side], blocks, hist.exposure, rng)
-            tables += [table.assign(side=side) for table in found]
+    sides = Pairs.of(hist, layer).sides(hist.is_undirected)
+    sent, exposure = sides["source"].by_node, hist.exposure
+    blocks = Blocks.of(sent, exposure, MOST_BLOCKS).well_filled(sent.sum(axis=0))
+    partner_positions = fit.Y.sum(axis=0), np.tensordot(exposure, fit.X, 1)
+    test_side = partial(_test_side, blocks, exposure)
+    with progress_bar("Testing for changes"), borrowed_threads() as threaded_map:
+        seeds = rng.integers(2**63, size=(2, 2))  # so that no test's shuffles depend on another's
+        by_side = threaded_map(test_side, sides, sides.values(), partner_positions, seeds)
+        tables = [table for found in by_side for table in found]
 
     if not tables:
         note = (
@@ -94,12 +95,12 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
         warnings.warn(note, stacklevel=2)
         table = pd.DataFrame(columns=COLUMNS).astype(dict.fromkeys(COLUMNS[-3:], float))
     else:
-        table = pd.concat(tables).sort_values(["p_value", "statistic"], ascending=[True, False])
-        table = table.assign(
-            node=fit.nodes[table.node],
-            time=fit.edges[table.bin],
-            q_value=false_discovery_control(table.p_value),
-        )[COLUMNS].reset_index(drop=True)
+        found = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+        order = np.lexsort((-found["statistic"].round(2), found["p_value"]))
+        found = {name: values[order] for name, values in found.items()}
+        found["q_value"] = false_discovery_control(found["p_value"])
+        names = {"node": fit.nodes[found["node"]], "time": fit.edges[found["bin"]]}
+        table = pd.DataFrame({name: (found | names)[name] for name in COLUMNS})
         tested = table.node.nunique()
         note = f"{tested:,} nodes were tested, and {fit.N - tested:,} had too few events to tell."
     table.attrs = {"note": note, "layer": layer}
@@ -107,56 +108,63 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
 
 
 def _test_side(
+    blocks: Blocks,
+    exposure: np.ndarray,
+    side: str,
     pairs: Pairs,
     positions: np.ndarray,
-    blocks: Blocks,
-    shares: np.ndarray,
-    rng: np.random.Generator,
-) -> list[pd.DataFrame]:
+    seeds: np.ndarray,
+) -> list[dict[str, np.ndarray]]:
     """The tests of volume and of partners, for the nodes that have enough events."""
-    by_bin = pairs.by_node()
-    by_block = blocks.add(by_bin)
+    by_block = blocks.add(pairs.by_node)
     active = np.count_nonzero(by_block, axis=1)
     nodes = np.flatnonzero((active >= FEWEST_ACTIVE) & (by_block.sum(axis=1) >= FEWEST_EVENTS))
     if len(blocks) < FEWEST_BLOCKS or len(nodes) == 0:
         return []
 
-    rhythm = usual(by_block[nodes], blocks.add(shares), blocks.slot)[1]
-    grams = np.empty((len(nodes), len(blocks), len(blocks)), np.float32)
-    for part in slices(len(nodes), len(blocks) ** 2):
-        grams[part] = kernels.volume_grams(by_block[nodes[part]], rhythm)
-    split, tests = _test(grams, active[nodes], blocks, rng)
-    within_block = (rhythm / by_block[nodes].sum(axis=0).clip(1))[blocks.of_bin]
-    bins, effect = dating.of_volume(by_bin[nodes], within_block * by_bin.sum(axis=0), blocks, split)
-    tables = [tests.assign(node=nodes, kind="volume", bin=bins, effect=effect)]
+    def labels(kind: str, bins: np.ndarray, effect: np.ndarray) -> dict[str, np.ndarray]:
+        names = {
+            "side": np.full(len(nodes), side, object),
+            "kind": np.full(len(nodes), kind, object),
+        }
+        return names | {"node": nodes, "bin": bins, "effect": effect}
+
+    rhythm = usual(by_block[nodes], blocks.add(exposure), blocks.slot)[1]
+    scores = kernels.volume_scores(by_block[nodes], rhythm).astype(np.float32)
+    gains, tests = _test(np.einsum("ns,nt->nst", scores, scores), active[nodes], blocks, seeds[0])
+    by_bin = (rhythm / by_block[nodes].sum(axis=0).clip(1))[blocks.of_bin] * pairs.by_node.sum(
+        axis=0
+    )
+    tables = [
+        tests | labels("volume", *dating.of_volume(pairs.by_node[nodes], by_bin, blocks, gains))
+    ]
 
     nodes = nodes[np.bincount(pairs.node)[nodes] > 1]  # with one partner there is no choice
     if len(nodes):
-        directions = kernels.directions(positions)
-        grams = grams[: len(nodes)]  # the largest array, so it is used again
-        batches = kernels.by_degree(replace(pairs, counts=blocks.add(pairs.counts)), nodes)
-        for batch, partners, counts in progress(batches, "Comparing blocks"):
-            grams[batch] = kernels.partner_grams(counts, directions[partners])
-        split, tests = _test(grams, active[nodes], blocks, rng)
-        bins, effect = dating.of_partners(pairs, blocks, nodes, split)
-        tables.append(tests.assign(node=nodes, kind="partners", bin=bins, effect=effect))
+        directions = kernels.directions(positions).astype(np.float32)
+        grams = kernels.partner_grams(pairs, blocks, nodes, directions)
+        gains, tests = _test(grams, active[nodes], blocks, seeds[1])
+        tables.append(tests | labels("partners", *dating.of_partners(pairs, blocks, nodes, gains)))
     return tables
 
 
 def _test(
-    grams: np.ndarray, active: np.ndarray, blocks: Blocks, rng: np.random.Generator
-) -> tuple[np.ndarray, pd.DataFrame]:
-    """Each series' best split, and a table of its statistic and its p-value."""
+    grams: np.ndarray, active: np.ndarray, blocks: Blocks, seed: int
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Each series' gain at each split, in standard deviations, and its statistic and p-value."""
     # Memory shows best, and does most harm, in the nodes that are active in most blocks.
     busier = np.flatnonzero(active >= np.median(active))
     Q = memory.whitener(grams[busier[:: 1 + len(busier) // MEMORY_SAMPLE]], blocks.slot)
-    Q, split = Q.astype(np.float32), np.empty(len(grams), int)
-    entries = np.empty((len(grams), comb(Q.shape[1], 2)), np.float32)
-    for part in slices(len(grams), len(blocks) ** 2):
-        white = Q.T @ grams[part] @ Q
-        variance = np.trace(white, axis1=1, axis2=2) - white.sum(axis=(1, 2)) / Q.shape[1]
-        left = variance > 1e-5 * np.trace(grams[part], axis1=1, axis2=2)  # else it was all rhythm
-        split[part] = permutation.best_split(white, Q)
-        entries[part] = permutation.packed(white) * ratio(left, variance)[:, None]
-    statistic, p_value = permutation.test(entries, Q, rng)
-    return split, pd.DataFrame({"statistic": statistic, "p_value": p_value})
+    (B, r), single = Q.shape, Q.astype(np.float32)
+    gains = np.empty((len(grams), B - 1))
+    entries = np.empty((len(grams), comb(r, 2)), np.float32)
+    for part in slices(len(grams), B * B):
+        white = single.T @ (grams[part].reshape(-1, B) @ single).reshape(-1, B, r)
+        variance = white.reshape(-1, r * r) @ (np.eye(r, dtype=np.float32) - 1 / r).ravel()
+        left = memory.is_more_than_rounding(variance, np.einsum("nss->n", grams[part]))
+        white *= ratio(left, variance)[:, None, None]
+        entries[part], gains[part] = permutation.packed(white), permutation.gains(white, Q)
+    statistic, p_value = permutation.test(entries, Q, np.random.default_rng(seed))
+    centred = np.vecdot(entries, entries) - entries.sum(axis=1) ** 2 / comb(r, 2)
+    spread = 2 / r * np.sqrt(np.maximum(centred, kernels.FAINT))
+    return gains / spread[:, None], {"statistic": statistic, "p_value": p_value}

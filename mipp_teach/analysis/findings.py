@@ -6,6 +6,9 @@ from scipy import ndimage, sparse
 
 from .._numerics import arguments
 from .._numerics.bins.binning import Edges
+from .._numerics.blocks import slices
+from .._numerics.grouping import ratio
+from .._numerics.progress import progress
 from ..embedding import Embedding
 from ._series.pairs import Pairs
 from ._series.usual import deviance_residual, spread, usual
@@ -55,7 +58,7 @@ def unusual(
     arguments.one_of("side", side, (None, *sides))
 
     # From here on there is a row for each node as a source, then for each as a target.
-    observed = np.vstack([pairs.by_node() for pairs in sides.values()])
+    observed = np.vstack([pairs.by_node for pairs in sides.values()])
     expected = _expected(observed, np.zeros_like(observed), hist.exposure, slot, len(sides))
     residuals, width = deviance_residual(observed, expected), np.ones((len(observed), 1))
     active = observed.any(axis=1)
@@ -110,12 +113,21 @@ def _passed_on(sides: list[Pairs], expected: np.ndarray, spikes: np.ndarray) -> 
     for pairs, usually, own, others in zip(
         sides, np.split(expected, len(sides)), sizes, sizes[::-1], strict=True
     ):
-        pair, m = sparse.csr_array(own)[pairs.node].nonzero()
-        i, j, totals = pairs.node[pair], pairs.partner[pair], pairs.counts.sum(axis=1)
-        share = totals[pair] / np.bincount(pairs.node, totals)[i]
-        events = pairs.counts[pair, m] if len(pair) else 0
-        excess = (events - usually[i, m] * share) * (others[j, m] < own[i, m])
-        passed_on.append(sparse.coo_array((excess, (j, m)), own.shape).toarray())
+        excess, spiking, M = np.zeros(own.size), sparse.csr_array(own), own.shape[1]
+        usual_share = ratio(usually, pairs.by_node.sum(axis=1, keepdims=True)).ravel()
+        for part in progress(slices(len(pairs.node), 2 + spiking.nnz // len(own)), "Scoring"):
+            node, partner, counts = (
+                M * pairs.node[part],
+                M * pairs.partner[part],
+                pairs.counts[part],
+            )
+            spike = spiking[pairs.node[part]].tocoo()
+            totals = (counts @ np.ones(M))[spike.row]
+            expected_events = totals * usual_share[node[spike.row] + spike.col]
+            for cells, events in (counts.tocoo(), counts.data), (spike, -expected_events):
+                ours, theirs = node[cells.row] + cells.col, partner[cells.row] + cells.col
+                np.add.at(excess, theirs, events * (others.take(theirs) < own.take(ours)))
+        passed_on.append(excess.reshape(own.shape))
     return np.vstack(passed_on[::-1])  # sources pass events on to targets, and targets to sources
 
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from .._numerics import arguments
 from .._numerics.grouping import adder, ratio
 from ..embedding import Embedding
-from ._series.pairs import Pairs
 
 MOST_ROWS = 10_000_000  # about 1 GB as a table
 
@@ -39,7 +39,7 @@ def group_rates(fit: Embedding, groups: Any, *, layer: object = None) -> pd.Data
         undirected log an event within a group is counted from both of its ends.
     """
     arguments.instance("fit", fit, Embedding, "duase")
-    hist, pairs = fit.histogram, Pairs.of(fit.histogram, layer)
+    hist = fit.histogram
     group, names = _codes(groups, fit.nodes)
     K, M = len(names), hist.M
     if K * K * M > MOST_ROWS:
@@ -47,12 +47,15 @@ def group_rates(fit: Embedding, groups: Any, *, layer: object = None) -> pd.Data
             f"groups² × bins must be at most {MOST_ROWS:,}; got {K:,}² × {M:,}. "
             "Use fewer groups or bins."
         )
-    a, b = group[pairs.node], group[pairs.partner]
-    observed = adder(np.where((a >= 0) & (b >= 0), a * K + b, -1), K * K) @ pairs.counts
-    observed = observed.toarray().reshape(K, K, M)
+    counted = np.ones(fit.L, bool)
+    if layer is not None:
+        counted = np.arange(fit.L) == arguments.position("layer", layer, fit.layers)
+    rows = np.where(group >= 0, K * np.arange(M)[:, None] + group, -1).ravel()
+    columns = np.where(counted[:, None], group, -1).ravel()
+    observed = adder(rows, M * K).tocsr() @ (sparse.csr_array(hist.counts) @ adder(columns, K).T)
+    observed = observed.toarray().reshape(M, K, K).transpose(1, 2, 0)
 
-    members = adder(group, K)
-    Y = fit.Y.sum(axis=0) if layer is None else fit.Y[fit.layers.get_loc(layer)]
+    members, Y = adder(group, K), fit.Y[counted].sum(axis=0)
     X = np.array([members @ positions for positions in fit.X])
     fitted = np.einsum("mad,bd,m->abm", X, members @ Y, fit.durations)
 

@@ -1,22 +1,21 @@
 """Blocks of consecutive bins, which are the units that a test shuffles, and the log's rhythm."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from math import ceil, gcd
-from typing import Any
 
 import numpy as np
 from scipy import fft
 
-from ..._numerics.grouping import adder, ratio
+from ..._numerics.grouping import ratio
 
 FEWEST_CYCLES = 3  # with two, a rhythm cannot be told from a change that was undone
+THIN = 1 / 3  # of a busy block (the upper quartile). Thinner blocks are joined until they hold this
 BUSIEST = 200  # series in which to look for a rhythm; quieter ones add little but time
 
 
 @dataclass(frozen=True, eq=False)
 class Blocks:
-    """`of_bin` is each bin's block, or −1 if its block is left out.
+    """`of_bin` is each bin's block, in order.
 
     Blocks with the same `slot` lie at the same point of the rhythm, as all Mondays do.
     """
@@ -32,16 +31,28 @@ class Blocks:
         lengths = range(shortest, max(shortest, 2 * M // most) + 1) if most < M else [1]
         length = min(lengths, key=lambda length: cycle // gcd(cycle, length))
         block = np.arange(M) // length
-        add = adder(block, block[-1] + 1).T
-        slots = cycle if length == 1 else period((volumes @ add) / (shares @ add))
+        add = cls(block, np.zeros(block[-1] + 1, int)).add
+        slots = cycle if length == 1 else period(add(volumes) / add(shares))
         return cls(block, np.arange(block[-1] + 1) % slots)
 
-    def with_events(self, totals: np.ndarray) -> "Blocks":
-        """Only the blocks that have events, given the total of each bin."""
-        filled = self.add(totals) > 0
-        of_bin = np.where(filled, filled.cumsum() - 1, -1)[self.of_bin]
-        slots, slot = np.unique(self.slot[filled], return_inverse=True)
-        return Blocks(of_bin, slot if len(slot) >= FEWEST_CYCLES * len(slots) else 0 * slot)
+    def well_filled(self, totals: np.ndarray) -> "Blocks":
+        """Join empty and thin blocks to their neighbours, given the events in each bin.
+
+        Thin blocks, such as those before most nodes joined, would dilute every node's evidence.
+        A block that is quiet by the rhythm, as a Sunday is, does not count as thin.
+        """
+        events = self.add(totals)
+        kept = np.flatnonzero(events)
+        events, slot = events[kept], np.unique(self.slot[kept], return_inverse=True)[1]
+        if len(kept) == 0:
+            return Blocks(0 * self.of_bin, np.zeros(1, int))
+        relative = events * (np.bincount(slot) / np.bincount(slot, events))[slot]
+        joined = _runs_of_at_least(relative, THIN * np.quantile(relative, 0.75))
+        fullest = np.lexsort((events, joined))[np.bincount(joined).cumsum() - 1]
+        slots, slot = np.unique(slot[fullest], return_inverse=True)
+        block = joined[(kept.searchsorted(self.of_bin, "right") - 1).clip(0)]
+        rhythm_repeats = len(slot) >= FEWEST_CYCLES * len(slots)
+        return Blocks(block, slot if rhythm_repeats else 0 * slot)
 
     def __len__(self) -> int:
         return len(self.slot)
@@ -49,15 +60,22 @@ class Blocks:
     @property
     def first_bin(self) -> np.ndarray:
         """The bin with which each block starts."""
-        return np.maximum.accumulate(self.of_bin).searchsorted(np.arange(len(self)))
+        return self.of_bin.searchsorted(np.arange(len(self)))
 
-    def add(self, series: Any) -> Any:
-        """Add up the last axis of an array, sparse or dense, from bins to blocks."""
-        return series @ self._adder
+    def add(self, series: np.ndarray) -> np.ndarray:
+        """Add up the last axis of an array, from bins to blocks."""
+        return np.add.reduceat(series, self.first_bin, axis=-1)
 
-    @cached_property
-    def _adder(self) -> Any:
-        return adder(self.of_bin, len(self)).T.tocsr()
+
+def _runs_of_at_least(sizes: np.ndarray, least: float) -> np.ndarray:
+    """Number the shortest runs that each add up to `least`. Any remainder joins the last."""
+    runs, run, held = [], 0, 0
+    for size in sizes:
+        runs.append(run)
+        held += size
+        if held >= least:
+            run, held = run + 1, 0
+    return np.minimum(runs, run - 1)
 
 
 def period(rates: np.ndarray) -> int:

@@ -3,6 +3,8 @@
 import numpy as np
 from scipy import fft, linalg, optimize
 
+from ..._numerics.grouping import ratio
+
 LONGEST_MEMORY = 1 / 8  # of the window: whatever fades more slowly counts as a change
 # The memory is an estimate, and differs between nodes, so a quarter more is removed than was found.
 # Without that, simulations with long bursts had up to 13% of p-values under 0.05.
@@ -30,9 +32,9 @@ def whitener(grams: np.ndarray, slot: np.ndarray) -> np.ndarray:
 def _correlations(grams: np.ndarray, in_slot: np.ndarray) -> np.ndarray:
     """The correlations between the blocks of a steady node, (B, B).
 
-    The median node's spectrum is fitted as white noise, plus bursts that fade exponentially,
-    plus a random walk. The walk has the spectrum of a step. It is there so that real
-    changes are not taken for memory, and is left out of the result.
+    The nodes' mean spectrum is fitted as white noise, plus bursts that fade at several speeds,
+    plus a random walk. A median would miss a minority with long bursts. The walk has the spectrum
+    of a step. It is there so that real changes are not taken for memory, and is then left out.
     """
     B = len(in_slot)
     cosines = fft.dct(np.eye(B), norm="ortho")
@@ -42,24 +44,27 @@ def _correlations(grams: np.ndarray, in_slot: np.ndarray) -> np.ndarray:
     def spectrum(matrices: np.ndarray) -> np.ndarray:
         return (matrices @ cosines * cosines).sum(axis=-2)
 
-    spectra = spectrum(grams)
-    spectra = spectra[spectra.sum(axis=1) > 0]
-    if len(spectra) == 0:
+    grams = grams.reshape(len(grams), B * B)
+    variance = grams @ (cosines @ cosines.T).ravel().astype(grams.dtype)
+    weights = ratio(is_more_than_rounding(variance, grams[:, :: B + 1].sum(axis=1)), variance)
+    if not weights.any():
         return np.eye(B)
-    # A little is added because the misfit is relative, and exact counts can have zeros here.
-    found = np.median(spectra / spectra.mean(axis=1, keepdims=True), axis=0) + 1e-3
+    found = spectrum((weights @ grams).reshape(B, B))
+    found = found / found.mean() + 1e-3  # the misfit is relative, and exact counts can have zeros
     lag = linalg.toeplitz(np.arange(B))
-    fits = []
-    for fading in np.geomspace(0.3, LONGEST_MEMORY * B, 6):
-        burst = _burst_correlations(lag, fading)
-        parts = spectrum(np.array([np.eye(B), burst, -lag]))
-        (white, bursts, _), misfit = optimize.nnls((parts / found).T, np.ones(len(found)))
-        fits.append((misfit, bursts / max(white + bursts, 1e-9), burst))
-    _, share, burst = min(fits, key=lambda fit: fit[0])
-    return (1 - share) * np.eye(B) + share * burst
+    bursts = _burst_correlations(lag, np.geomspace(0.3, LONGEST_MEMORY * B, 6)[:, None, None])
+    parts = np.array([np.eye(B), *bursts, -lag])  # the last is the walk
+    sizes = optimize.nnls((spectrum(parts) / found).T, np.ones(len(found)))[0][:-1]
+    sizes[0] += 1e-9  # white noise, if the walk took everything
+    return np.tensordot(sizes / sizes.sum(), parts[:-1], 1)
 
 
-def _burst_correlations(lag: np.ndarray, fading: float) -> np.ndarray:
+def is_more_than_rounding(variance: np.ndarray, with_rhythm: np.ndarray) -> np.ndarray:
+    """Whether anything is left of a series without its rhythm. A timetable leaves nothing."""
+    return variance > 1e-3 * with_rhythm + 1e-6
+
+
+def _burst_correlations(lag: np.ndarray, fading: np.ndarray) -> np.ndarray:
     """The correlations between sums over blocks, where that at a distance t is exp(−t / fading)."""
     phi = np.exp(-1 / fading)
     neighbours = fading * (1 - phi) ** 2 / (2 - 2 * fading * (1 - phi))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from ..._numerics.blocks import times
 from ..._numerics.grouping import adder
 from ...embedding import Embedding
 from . import kernels
@@ -32,28 +33,36 @@ def describe(fit: Embedding) -> Network:
     hist = fit.histogram
     pairs = Pairs.of(hist)
     blocks = Blocks.of(hist.sent.T, hist.exposure, MOST_BLOCKS)
-    most, totals = MOST_NUMBERS // len(blocks), pairs.counts.sum(axis=1)
-
-    def busiest(sizes: np.ndarray, count: int) -> np.ndarray:
-        return np.argsort(-sizes, kind="stable")[: min(count, np.count_nonzero(sizes))]
-
-    rows = busiest(totals * (pairs.node <= pairs.partner if hist.is_undirected else 1), most // 2)
+    most, totals = MOST_NUMBERS // len(blocks) // 2, pairs.counts @ np.ones(hist.M)
+    rows = _busiest(totals * (pairs.node <= pairs.partner) if hist.is_undirected else totals, most)
     parts = [(pairs.counts[rows], pairs.node[rows])]
+
     as_fitted = fit.Y.sum(axis=0) @ fit.W.T  # each axis gives its own series, so the frame matters
-    directions = kernels.directions(as_fitted)[pairs.partner]
-    sums = [(pairs.node, weights) for weights in directions.T]
-    sums += [(side.node, None) for side in pairs.sides(hist.is_undirected).values()]
-    for node, weights in sums:
-        nodes = busiest(np.bincount(node, totals), most // 2 // len(sums))
-        parts.append((adder(node, hist.N, weights)[nodes] @ pairs.counts, nodes))
+    directions = np.tile(kernels.directions(as_fitted), (hist.L, 1))
+    along = times(hist.counts, directions).reshape(hist.M, hist.N, -1).T
+    volumes = [side.by_node for side in pairs.sides(hist.is_undirected).values()]
+    each = most // (len(along) + len(volumes))
+    busy = [_busiest(volume.sum(axis=1), each) for volume in volumes]
+    sums = [(series, busy[0]) for series in along] + list(zip(volumes, busy, strict=True))
+    parts += [(sparse.csr_array(series[nodes]), nodes) for series, nodes in sums]
     counts = sparse.vstack([part for part, _ in parts], "csr")
 
     shares = blocks.add(hist.exposure)
-    rates = less_rhythm(blocks.add(counts).toarray() / shares, shares, blocks.slot)
+    rates = less_rhythm(
+        (counts @ adder(blocks.of_bin, len(blocks)).T).toarray() / shares, shares, blocks.slot
+    )
     unit = 1 / np.sqrt(rates**2 @ shares + len(blocks))  # one event is added to the spread
     rates = (rates * unit[:, None]).round(kernels.DECIMALS).astype(np.float32)
     owner = np.concatenate([nodes for _, nodes in parts])
     return Network(counts, owner, blocks, shares, rates, unit)
+
+
+def _busiest(sizes: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` largest sizes above zero. Of equal ones, it takes the first."""
+    least = np.partition(sizes, -count)[-count] if count < len(sizes) else 0
+    return np.r_[np.flatnonzero(sizes > least), np.flatnonzero((sizes == least) & (sizes > 0))][
+        :count
+    ]
 
 
 def less_rhythm(rates: np.ndarray, shares: np.ndarray, slot: np.ndarray) -> np.ndarray:

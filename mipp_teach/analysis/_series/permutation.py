@@ -5,6 +5,7 @@ before and after, averaged over some splits, is then Σ G ∘ W for a matrix W. 
 same as shuffling the series, so all series and all shuffles take one matrix product.
 """
 
+from functools import cache
 from math import ceil
 
 import numpy as np
@@ -14,12 +15,11 @@ from ..._numerics.blocks import slices
 from ..._numerics.grouping import ratio
 from ..._numerics.progress import progress
 
-FIRST_ROUND = 49  # shuffles, which settle most tests. Each later round triples the total
-BANK = 256  # orders of the weights, each of which is tried against many orders of a series
+BANK = 64  # orders of the weights. They settle most tests, and each later round triples the total
 ENOUGH = 16  # shuffles that beat the data: the p-value is then known to about a quarter of itself
 SMALLEST_Q = 0.0025  # p-values are refined until a q-value among these tests could be this small
 FEWEST_TESTS = 200  # a small network's are refined as if it had this many, which costs little
-ROUNDING = 1e-4  # a shuffle that ties with the data must count as beating it
+ROUNDING = 1e-3  # a shuffle that ties with the data must count as beating it
 PARTS = 5  # of the window. The best of five is nearly as powerful as the best of all splits
 SLOW = 3  # the shapes that count as change rather than noise: enough for a move and a return
 
@@ -36,17 +36,18 @@ def _contrasts(Q: np.ndarray, members: np.ndarray) -> np.ndarray:
     return ratio(contrasts, np.linalg.norm(contrasts, axis=0).round(6))
 
 
-def best_split(grams: np.ndarray, Q: np.ndarray) -> np.ndarray:
-    """The block from which each series differs most from its past, with two or more each side."""
-    contrasts = splits(Q)[:, 1:-1].astype(grams.dtype)
-    return 2 + np.sum(grams @ contrasts * contrasts, axis=1).argmax(axis=1)
+def gains(grams: np.ndarray, Q: np.ndarray) -> np.ndarray:
+    """How much each series differs before and after each split: (n, B − 1)."""
+    contrasts = splits(Q).astype(grams.dtype)
+    products = (grams.reshape(-1, len(contrasts)) @ contrasts).reshape(-1, *contrasts.shape)
+    return np.einsum("nsk,sk->nk", products, contrasts)
 
 
 def packed(grams: np.ndarray) -> np.ndarray:
     """The entries above the diagonal of each matrix, in single precision for speed."""
     r = grams.shape[-1]
-    above = np.flatnonzero(~np.tri(r, dtype=bool))
-    return grams.reshape(-1, r * r).take(above, axis=1).astype(np.float32, copy=False)
+    first, second, _ = _above_diagonal(r)
+    return grams.reshape(-1, r * r).take(r * first + second, axis=1).astype(np.float32, copy=False)
 
 
 def weights(Q: np.ndarray) -> np.ndarray:
@@ -78,10 +79,11 @@ def weights(Q: np.ndarray) -> np.ndarray:
 
 def _statistic(grams: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """For each packed G and each order of the packed weights: the largest change over the noise."""
-    sums = 1 + 2 * (grams @ weights.mT)
+    count, orders, size = weights.shape
+    sums = (weights.reshape(-1, size) @ grams.T).reshape(count, orders, -1)
     # Neighbours show only part of what a long burst adds. Without the square, logs in which a
     # few nodes had long bursts gave 9% of p-values under 0.05.
-    return sums[:-1].max(axis=0) / np.maximum(sums[-1], 1) ** 2
+    return (1 + sums[:-1].max(axis=0)) / np.maximum(1 + sums[-1], 1) ** 2
 
 
 def test(grams: np.ndarray, Q: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
@@ -91,25 +93,25 @@ def test(grams: np.ndarray, Q: np.ndarray, rng: np.random.Generator) -> tuple[np
     that go on, the smaller the p-values that they need, and the more shuffles each gets. Each
     shuffle of G is tried against a bank of shuffled weights, so that a million cost little.
     """
-    W, r = packed(weights(Q)), Q.shape[1]
-    observed = _statistic(grams, W[:, None]) - ROUNDING
-    shuffled_W = W.take(_pair_orders(_orders(BANK, r, rng)), axis=1)
+    W, r = packed(2 * weights(Q)), Q.shape[1]  # each entry stands for both sides of the diagonal
+    observed = _statistic(grams, W[:, None])[0]
+    bank = W.take(_pair_orders(BANK, r, rng), axis=1)
     beaten, tried = np.zeros((2, len(grams)))
-    going, shuffles = np.arange(len(grams)), FIRST_ROUND
+    going, shuffles = np.arange(len(grams)), BANK
     while shuffles > 0:
-        bank = shuffled_W[:, :shuffles]
-        orders = _orders(ceil(shuffles / BANK), r, rng)
-        for some in slices(len(orders), grams.shape[1]):
-            pairs = _pair_orders(orders[some])
-            for part in progress(slices(len(going), pairs.size), "Shuffling"):
+        for some in slices(ceil(shuffles / BANK), grams.shape[1]):
+            orders = _pair_orders(some.stop - some.start, r, rng)
+            for part in progress(slices(len(going), orders.size), "Shuffling"):
                 rows = going[part]
-                shuffled = grams[rows].take(pairs, axis=1).reshape(-1, grams.shape[1])
-                values = _statistic(shuffled, bank).reshape(len(rows), -1)
-                beaten[rows] += (values >= observed[rows]).sum(axis=1)
-        tried[going] += len(orders) * bank.shape[1]
+                shuffled = grams[rows].take(orders, axis=1).reshape(-1, grams.shape[1])
+                as_high = _statistic(shuffled, bank) >= (observed[rows] - ROUNDING).repeat(
+                    len(orders)
+                )
+                beaten[rows] += as_high.sum(axis=0).reshape(len(rows), -1).sum(axis=1)
+            tried[going] += len(orders) * BANK
         going = going[beaten[going] < ENOUGH]
         shuffles = min(2 * int(tried.max()), still_needed(tried, going))
-    return observed[:, 0], (1 + beaten) / (1 + tried)
+    return observed, (1 + beaten) / (1 + tried)
 
 
 def still_needed(tried: np.ndarray, going: np.ndarray) -> int:
@@ -119,17 +121,20 @@ def still_needed(tried: np.ndarray, going: np.ndarray) -> int:
     return ceil(max(len(tried), FEWEST_TESTS) / len(going) / SMALLEST_Q - tried.max())
 
 
-def _orders(count: int, r: int, rng: np.random.Generator) -> np.ndarray:
-    return rng.permuted(np.tile(np.arange(r), (count, 1)), axis=1)
+def _pair_orders(count: int, r: int, rng: np.random.Generator) -> np.ndarray:
+    """Random orders of r blocks, each as an order of the entries above the diagonal."""
+    first, second, place = _above_diagonal(r)
+    orders = rng.random((count, r)).argsort(axis=1)
+    return place.take((r * orders).take(first, axis=1) + orders.take(second, axis=1))
 
 
-def _pair_orders(orders: np.ndarray) -> np.ndarray:
-    """Each order of r blocks as an order of the entries above the diagonal."""
-    r = orders.shape[1]
+@cache
+def _above_diagonal(r: int) -> tuple[np.ndarray, ...]:
+    """The rows and the columns of those entries, and the place among them of each entry."""
     first, second = np.triu_indices(r, 1)
     place = np.zeros((r, r), np.intp)
     place[first, second] = place[second, first] = np.arange(len(first))
-    return place.take(r * orders[:, first] + orders[:, second])
+    return first, second, place
 
 
 def off_diagonal(matrix: np.ndarray) -> np.ndarray:
