@@ -13,6 +13,7 @@ from sklearn.decomposition import NMF
 import mipp_teach as mt
 from mipp_teach._numerics import nmf
 from mipp_teach._numerics.ranking import largest_by_row
+from mipp_teach.analysis.forecasting._intervals import Spread
 from mipp_teach.theory import people
 
 KINDS = ["directed", "loops", "undirected", "bipartite"]
@@ -190,6 +191,16 @@ def test_intervals_cover_nine_in_ten_on_a_steady_log_with_bursts(rate, bursts):
         totals = ahead.totals(level)
         inside = (totals.low <= later) & (later <= totals.high)
         assert inside[totals.expected > 3].mean() == pytest.approx(level, abs=0.05)
+
+
+@pytest.mark.parametrize("spreads", [[0.3] * 11, [0.05] * 24 + [0.3] * 7], ids=["always", "lately"])
+def test_intervals_allow_for_shocks_that_hit_all_nodes_together(spreads):
+    rng, sizes, held = np.random.default_rng(0), np.linspace(100, 300, 30), []
+    for _ in range(100):
+        *past, new = rng.poisson(np.outer(rng.lognormal(0, spreads), sizes))
+        low, high = Spread.of(np.array(past), np.tile(sizes, (len(past), 1))).interval(sizes, 0.9)
+        held.append((low <= new) & (new <= high))
+    assert np.mean(held) == pytest.approx(0.9, abs=0.07)  # two standard errors, over 100 shocks
 
 
 def test_neither_storage_nor_estimator_nor_steps_changes_the_forecast():

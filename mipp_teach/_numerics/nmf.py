@@ -30,8 +30,9 @@ def improved(matrix: sparse.csr_array, starts: list[Factors], iterations: int) -
     ----------
     Lee and Seung (2001), Algorithms for non-negative matrix factorization.
     """
-    counts: Any = matrix.astype(np.float32)
-    column_shares = (counts.sum(axis=0) / counts.sum())[:, None]
+    counts: Any = matrix.astype(np.float32, copy=False)
+    events = counts.data.sum()
+    column_shares = (np.ones(counts.shape[0], np.float32) @ counts / events)[:, None]
     if counts.nnz > CROWDED * counts.shape[0] * counts.shape[1]:
         ratio_to = _DenseRatio(counts.toarray())
     else:
@@ -39,7 +40,7 @@ def improved(matrix: sparse.csr_array, starts: list[Factors], iterations: int) -
     results = []
     for X, Y in starts:
         d = X.shape[1]
-        pseudo_counts = column_shares * np.float32(COLUMN_PSEUDO_SHARE * counts.data.sum() / d)
+        pseudo_counts = column_shares * np.float32(COLUMN_PSEUDO_SHARE * events / d)
         pseudo_counts += np.float32(COLUMN_PSEUDO_SHARE / len(Y))  # for columns still empty
         for _ in range(iterations):
             ratio, transposed = ratio_to(X, Y)

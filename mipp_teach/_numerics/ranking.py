@@ -59,9 +59,16 @@ def _best_filled_cells(S: Any, X: np.ndarray, Y: np.ndarray, k: int) -> tuple[np
     """The same, among the cells that S fills. Rows with fewer than k are padded with zeros."""
     rows = np.arange(len(X)).repeat(np.diff(S.indptr))
     scores = S.data + products_at(X, Y, rows, S.indices)
-    order = np.argsort(-scores)
-    order = order[np.argsort(rows[order], kind="stable")]
-    rank = np.arange(len(rows)) - S.indptr[rows]
+    # The least of the maxima of k pieces of a row is no more than its k-th best. Few cells beat it.
+    long = np.flatnonzero(np.diff(S.indptr) > k)
+    cuts = np.linspace(S.indptr[long], S.indptr[long + 1], k + 1, axis=1, dtype=int)
+    maxima = np.maximum.reduceat(np.append(scores, 0), cuts.ravel()).reshape(-1, k + 1)
+    floor = np.zeros(len(X))
+    floor[long] = maxima[:, :k].min(axis=1)
+    order = np.flatnonzero(scores >= floor[rows])
+    order = order[np.lexsort((-scores[order], rows[order]))]
+    rows = rows[order]
+    rank = np.arange(len(rows)) - rows.searchsorted(rows)
     kept = rank < k
     columns, values = np.zeros((len(X), k), int), np.zeros((len(X), k))
     columns[rows[kept], rank[kept]] = S.indices[order[kept]]

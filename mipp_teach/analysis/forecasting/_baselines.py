@@ -18,8 +18,7 @@ def baselines(history: History, schedule: Schedule, origins: np.ndarray) -> tupl
     has the half-life and the pull that best forecast the bins `origins`.
     """
     half_lives = schedule.fine_half_lives
-    series = history.counts.T.tocsr()  # a row for each edge
-    received, sent = history.by_column.tocsr() @ series, history.sent.T
+    received, sent = history.by_column.tocsr() @ history.series, history.sent
     by_column, by_edge, filled = [], [], []
     for origin in origins:
         edges, counts = sampled_row(history.counts, origin)
@@ -27,14 +26,14 @@ def baselines(history: History, schedule: Schedule, origins: np.ndarray) -> tupl
         columns, sources = received @ decay, sent @ decay
         everything = np.tile(columns.sum(axis=0), (len(edges), 1))
         by_column.append(Trial(counts, columns[history.column[edges]], everything))
-        by_edge.append(Trial(counts, series[edges] @ decay, sources[history.source[edges]]))
+        by_edge.append(Trial(counts, history.series[edges] @ decay, sources[history.source[edges]]))
         filled.append(edges)
 
     anyone = history.may_receive / (history.L * history.may_receive.sum())
     slow, smoothing, popular = _best(pooled(by_column), anyone[history.target[np.hstack(filled)]])
     own, pull, _ = _best(pooled(by_edge), popular)
 
-    decayed = history.weighted(schedule.decay(schedule.M, half_lives[[slow, own]]))
+    decayed = history.series @ schedule.decay(schedule.M, half_lives[[slow, own]])
     Y = np.tile(smoothing * anyone, history.L)
     Y[history.columns] += history.by_column @ decayed[:, 0]
     Y = Y.reshape(history.L, history.N, 1) / Y.sum()

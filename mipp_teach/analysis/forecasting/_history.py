@@ -4,9 +4,9 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
+from ..._numerics.edge_totals import pair_totals, with_values
 from ..._numerics.grouping import adder
 from ..._numerics.storage import count_type
 from ...histograms import Histogram
@@ -17,7 +17,9 @@ class History:
 
     Attributes
     ----------
+    series : sparse array (E, M)
     counts : sparse array (M, E)
+        The same, with a row for each bin.
     source, layer, target : arrays (E,)
     columns : array (C,)
         The columns l N + j of the unfolded histogram that hold an event.
@@ -33,10 +35,19 @@ class History:
     def __init__(self, hist: Histogram) -> None:
         self.L, self.N = L, N = hist.L, hist.N
         self.counts, edges = _by_edge(hist)
-        self.source, self.layer, self.target = map(_small, np.unravel_index(edges, (N, L, N)))
-        self.column, self.columns = map(_small, pd.factorize(edges % (L * N), sort=True))
-        pairs, self.pair, self.reverse = _pairs(self.source, self.target, N)
-        self.pair_source, self.pair_target = map(_small, np.divmod(pairs, N))
+        self.series = self.counts.T.tocsr()
+        self.source, column = map(_small, np.divmod(edges, L * N))
+        self.layer, self.target = map(_small, np.divmod(column, np.int64(N)))
+        filled = np.bincount(column, minlength=L * N) > 0
+        self.columns, self.column = np.flatnonzero(filled), _small(filled.cumsum() - 1)[column]
+        self._edges = _pattern(self.source, column, (N, L * N))
+
+        one_way = pair_totals(self._edges).T.tocsr()  # transposing sorts it, in linear time
+        self._pairs = one_way + one_way.T
+        numbers = with_values(self._pairs, _small(np.arange(self._pairs.nnz)))
+        self.pair, self.reverse = numbers[self.source, self.target], numbers.T.tocsr().data
+        self.pair_target = self._pairs.indices
+        self.pair_source = self.pair_target[self.reverse]
 
         self.has_loops = bool(np.any(self.source == self.target))
         self.is_undirected = hist.is_undirected
@@ -46,9 +57,7 @@ class History:
         # Multiplying by one of these adds up the values of edges, or of pairs, in groups.
         self.by_source, self.by_target = adder(self.source, N), adder(self.target, N)
         self.by_column = adder(self.column, len(self.columns))
-        self.by_pair = adder(self.pair, len(pairs)).tocsr()
-        self.pairs_by_source = adder(self.pair_source, N)
-        self._by_bin = self.counts.T
+        self.by_pair = adder(self.pair, len(self.reverse)).tocsr()
 
     @cached_property
     def busy_bins(self) -> np.ndarray:
@@ -57,17 +66,13 @@ class History:
 
     @cached_property
     def sent(self) -> sparse.csr_array:
-        """The events from each node in each bin, (M, N)."""
-        return self.counts @ self.by_source.T
+        """The events from each node in each bin, (N, M)."""
+        return self.by_source.tocsr() @ self.series
 
     @cached_property
     def received(self) -> sparse.csr_array:
-        """The events to each node in each bin, (M, N)."""
-        return self.counts @ self.by_target.T
-
-    def weighted(self, weights: np.ndarray) -> np.ndarray:
-        """Each edge's sum over the bins, (E, K), for K sets of weights, (M, K)."""
-        return self._by_bin @ weights
+        """The events to each node in each bin, (N, M)."""
+        return self.by_target.tocsr() @ self.series
 
     def in_layer(self, layer: int | None) -> np.ndarray:
         """Which edges are in a layer. With None, all are."""
@@ -78,33 +83,34 @@ class History:
         return self.pair_matrix(self.by_pair @ self.in_layer(layer) > 0)
 
     def edge_matrix(self, values: np.ndarray) -> sparse.csr_array:
-        """Values of the edges, as a matrix (N, C)."""
-        return _matrix(values, self.source, self.column, (self.N, len(self.columns)))
+        """Values of the edges, as a matrix (N, L N)."""
+        return with_values(self._edges, values)
+
+    def compact_matrix(self, values: np.ndarray) -> sparse.csr_array:
+        """The same with only the C columns that hold an event. Zeros are not stored."""
+        parts: Any = values, self.column, self._edges.indptr
+        matrix = sparse.csr_array(parts, (self.N, len(self.columns)), np.float32, copy=True)
+        matrix.eliminate_zeros()
+        return matrix
 
     def pair_matrix(self, values: np.ndarray) -> sparse.csr_array:
         """Values of the pairs, as a matrix (N, N)."""
-        return _matrix(values, self.pair_source, self.pair_target, (self.N, self.N))
+        return with_values(self._pairs, values)
 
 
 def _by_edge(hist: Histogram) -> tuple[sparse.csr_array, np.ndarray]:
     """The counts as (M, E), and each edge's number (i L + l) N + j, in increasing order."""
     cells = sparse.csr_array(hist.counts)
     sources = np.tile(np.arange(hist.N), hist.M).repeat(np.diff(cells.indptr))
-    edge_of_cell, edges = pd.factorize(sources * cells.shape[1] + cells.indices, sort=True)
-    parts: Any = cells.data.astype(float), _small(edge_of_cell), _small(cells.indptr[:: hist.N])
-    counts = sparse.csr_array(parts, (hist.M, len(edges)))
+    numbers = sources * cells.shape[1] + cells.indices
+    order = np.argsort(numbers, kind="stable")  # quick, since each bin is in order already
+    first = np.diff(numbers[order], prepend=-1) > 0
+    edge_of_cell: np.ndarray = np.empty(len(order), count_type(len(order)))
+    edge_of_cell[order] = first.cumsum() - 1
+    parts: Any = cells.data.astype(float), edge_of_cell, _small(cells.indptr[:: hist.N])
+    counts = sparse.csr_array(parts, (hist.M, first.sum()))
     counts.sort_indices()
-    return counts, edges
-
-
-def _pairs(source: np.ndarray, target: np.ndarray, N: int) -> tuple[np.ndarray, ...]:
-    """Each pair's number i N + j, each edge's position among them, and each pair's reverse."""
-    both_ways = np.ravel_multi_index((np.append(source, target), np.append(target, source)), (N, N))
-    pairs, positions = np.unique(both_ways, return_inverse=True)
-    forward, back = np.split(_small(positions), 2)
-    reverse = np.empty(len(pairs), forward.dtype)
-    reverse[forward], reverse[back] = back, forward
-    return pairs, forward, reverse
+    return counts, numbers[order[first]]
 
 
 def _small(positions: np.ndarray) -> np.ndarray:
@@ -112,10 +118,7 @@ def _small(positions: np.ndarray) -> np.ndarray:
     return positions.astype(count_type(positions.max()))
 
 
-def _matrix(
-    values: np.ndarray, rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]
-) -> sparse.csr_array:
-    """The cells above zero, given in order of their rows."""
-    filled = np.flatnonzero(values)
-    row_starts = _small(rows[filled].searchsorted(np.arange(shape[0] + 1, dtype=rows.dtype)))
-    return sparse.csr_array((values[filled], columns[filled], row_starts), shape)
+def _pattern(rows: np.ndarray, columns: np.ndarray, shape: tuple[int, int]) -> sparse.csr_array:
+    """Ones in these cells, which are in order."""
+    row_starts = _small(rows.searchsorted(np.arange(shape[0] + 1, dtype=rows.dtype)))
+    return sparse.csr_array((np.ones(len(rows), np.float32), columns, row_starts), shape)

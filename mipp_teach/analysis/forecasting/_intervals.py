@@ -1,6 +1,7 @@
 """Prediction intervals for counts, from how far past forecasts were out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize, special, stats
@@ -13,21 +14,49 @@ MOST_CLASSES = 10  # of size. The largest tenth of the nodes often differ from t
 LOG_RANGE = (-12, 12)  # for each part of the variance, from as good as none to any that we meet
 SMALLEST_TAIL = 1e-6  # of the tail asked for. A surprise that rounds to 1 would have no bound
 SMALLEST_MEAN = 1e-9  # a negative binomial needs one above zero
+HALF_LIFE = 3  # bins, for recent errors: about eight bins then count, which is few but enough
+MOST_MARGIN = 0.9  # of the tail asked for, so that the level stays below 1
+
+
+class Surprises(NamedTuple):
+    """How far into the law's tails some past counts fell, from 0 to 1."""
+
+    depth: np.ndarray
+    age: np.ndarray  # in trial bins
+    size: np.ndarray  # the class of each, by its forecast
+    borders: np.ndarray  # the forecasts between the classes
+
+    def reach(self, expected: np.ndarray, level: float) -> np.ndarray:
+        """How far into the tails each interval must reach.
+
+        Nodes err together, as on a holiday, so many counts may be only a few trials. The level is
+        therefore raised by its standard error over the bins. And errors come in spells, so an
+        interval must hold that share of the recent counts as well as of all.
+        """
+        evenly, lately = np.ones(len(self.age)), np.exp2(-self.age / HALF_LIFE)
+        extra_misses = (self.depth > self._quantiles(level, evenly)[self.size]) - (1 - level)
+        error = np.linalg.norm(np.bincount(self.age, extra_misses)) / len(self.age)
+        level += min(float(error), MOST_MARGIN * (1 - level))
+        reaches = np.maximum(self._quantiles(level, evenly), self._quantiles(level, lately))
+        return reaches[self.borders.searchsorted(expected, side="right")]
+
+    def _quantiles(self, level: float, weights: np.ndarray) -> np.ndarray:
+        classes = self.size == np.arange(len(self.borders) + 1)[:, None]
+        depths = np.broadcast_to(self.depth, classes.shape)
+        return np.quantile(depths, level, axis=1, weights=classes * weights, method="inverted_cdf")
 
 
 @dataclass(frozen=True, eq=False)
 class Spread:
     """A negative binomial law, with variance μ (1 + bursts + drift × μ) about a forecast μ.
 
-    Real counts follow it only roughly. So `surprises` holds how far into its tails past counts
-    fell, from 0 to 1, and an interval reaches as far as is needed to hold its share of those.
-    That is done for each class of size: small airports keep to their timetable, and hubs do not.
+    Real counts follow it only roughly, so its tails are calibrated on past `surprises`. That is
+    done for each class of size: small airports keep to their timetable, and hubs do not.
     """
 
     bursts: float
     drift: float
-    surprises: list[np.ndarray] = field(default_factory=list)
-    borders: list[float] = field(default_factory=list)  # the forecasts between the classes
+    surprises: Surprises | None = None
 
     @classmethod
     def poisson(cls) -> "Spread":
@@ -35,7 +64,8 @@ class Spread:
 
     @classmethod
     def of(cls, counts: np.ndarray, expected: np.ndarray) -> "Spread":
-        """Fit the variance by maximum likelihood."""
+        """Fit the variance by maximum likelihood. Both arrays are (bins, nodes), in order."""
+        bins, nodes = counts.shape
         counts, expected = counts.ravel(), np.maximum(expected.ravel(), SMALLEST_MEAN)
         sample = spread_sample(len(counts), MOST_PAIRS)
         n, mean = counts[sample], expected[sample]
@@ -55,16 +85,16 @@ class Spread:
             return law
         by_size = busy[np.argsort(expected[busy], kind="stable")]
         classes = min(len(busy) // FEWEST_PAIRS, MOST_CLASSES)
-        surprises = np.abs(2 * law._mid_cdf(counts[by_size], expected[by_size]) - 1)
-        borders = [sizes[0] for sizes in np.array_split(expected[by_size], classes)[1:]]
-        return cls(bursts, drift, np.array_split(surprises, classes), borders)
+        size = np.arange(len(busy)) * classes // len(busy)
+        borders = expected[by_size[size.searchsorted(range(1, classes))]]
+        depth = np.abs(2 * law._mid_cdf(counts[by_size], expected[by_size]) - 1)
+        return replace(law, surprises=Surprises(depth, bins - 1 - by_size // nodes, size, borders))
 
     def interval(self, expected: np.ndarray, level: float) -> tuple[np.ndarray, np.ndarray]:
         """The least and the greatest count inside the interval, for each forecast."""
         mean = np.maximum(expected, SMALLEST_MEAN)
-        reaches = np.array([np.quantile(past, level) for past in self.surprises] or [level])
-        reaches = np.minimum(reaches, 1 - (1 - level) * SMALLEST_TAIL)
-        reach = reaches[np.searchsorted(self.borders, expected, side="right")]
+        reach = self.surprises.reach(expected, level) if self.surprises else level
+        reach = np.minimum(reach, 1 - (1 - level) * SMALLEST_TAIL)
         low = self._first_count_past((1 - reach) / 2, mean)
         high = self._first_count_past((1 + reach) / 2, mean) - 1
         nearest = np.rint(expected).astype(int)

@@ -43,13 +43,14 @@ class Rates:
     def totals(self, side: str) -> np.ndarray:
         """The sum for each node as a "source" or as a "target", (N,)."""
         history, Y = self.history, self.Y.sum(axis=0)
-        sent = history.by_source @ self.edges + history.pairs_by_source @ self.pairs
-        sent += self.X @ Y.sum(axis=0)
-        received = history.by_target @ self.edges + Y @ self.X.sum(axis=0)
-        received += history.pairs_by_source @ self.pairs[history.reverse]
-        total = (sent + received) / 2 if self.mirrored else sent if side == "source" else received
+        pairs, total = history.pair_matrix(self.pairs), np.zeros(history.N)
+        sides = ("source", "target") if self.mirrored else (side,)
+        if "source" in sides:
+            total += history.by_source @ self.edges + pairs.sum(axis=1) + self.X @ Y.sum(axis=0)
+        if "target" in sides:
+            total += history.by_target @ self.edges + pairs.sum(axis=0) + Y @ self.X.sum(axis=0)
         loops = 0 if history.has_loops else np.einsum("ik,ik->i", self.X, Y)
-        return np.maximum(total - loops, 0)
+        return np.maximum(total / len(sides) - loops, 0)
 
     def dense(self) -> np.ndarray:
         """Every rate, (L, N, N)."""
@@ -69,9 +70,7 @@ class Rates:
     def at(self, source: np.ndarray, layer: np.ndarray, target: np.ndarray) -> np.ndarray:
         """The rates of some edges."""
         history, Y = self.history, self.Y.reshape(-1, self.X.shape[1])
-        cells = history.source, history.layer * history.N + history.target
-        edges = sparse.csr_array((self.edges, cells), (history.N, len(Y)))
-        pairs = history.pair_matrix(self.pairs)
+        edges, pairs = history.edge_matrix(self.edges), history.pair_matrix(self.pairs)
 
         def one_way(i: np.ndarray, j: np.ndarray) -> np.ndarray:
             column = layer * history.N + j

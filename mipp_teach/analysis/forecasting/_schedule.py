@@ -10,7 +10,7 @@ from scipy import fft, sparse
 
 from ..._numerics.bins import widths
 from ..._numerics.bins.binning import Edges
-from ..._numerics.bins.continuing import usual_width
+from ..._numerics.bins.continuing import MONTH, usual_width
 from ..._numerics.bins.widths import DAY, WEEK
 from ...histograms import Histogram
 
@@ -19,7 +19,6 @@ SHORTEST_HALF_LIFE = 0.5  # bins: the last bin then has three quarters of the we
 HALF_LIFE_RATIO = 8  # at most, between neighbours. A mix of two passes for any in between
 NODES_FOR_PERIOD = 100  # the busiest so many show a rhythm as well as all would
 LONGEST_LEAD = 0.25  # of the past. Forecasts from further back would have too little to go on
-MONTH = pd.Timedelta(days=365.25 / 12)
 SATURDAY = 5
 
 

@@ -43,9 +43,10 @@ class Terms:
     ) -> None:
         self.history, self.schedule, self.origin = history, schedule, origin
         self.count = len(schedule.rhythms) + 2 * len(schedule.half_lives) + 7
-        self.decayed = decayed = history.weighted(schedule.decay(origin, schedule.half_lives))
+        decay = schedule.decay(origin, schedule.half_lives)
+        self.decayed = decayed = history.series @ decay
         self.damped = np.log1p(decayed[:, -1])  # so that no busy pair takes a dimension to itself
-        self.sent, self.received = history.by_source @ decayed, history.by_target @ decayed
+        self.sent, self.received = history.sent @ decay, history.received @ decay
         self.breadth = history.by_source @ np.minimum(decayed[:, 1], 1)
 
         layer, target = np.divmod(history.columns, history.N)
@@ -53,7 +54,7 @@ class Terms:
         self.layer_shares = _shares(np.bincount(layer, recent, history.L) + 1 / history.L)
         self.popularity, self.anyone = _shares(recent + TINY), _shares(history.may_receive)
 
-        self.factors = nmf.improved(history.edge_matrix(self.damped), factors, iterations)
+        self.factors = nmf.improved(history.compact_matrix(self.damped), factors, iterations)
         presence = _presence(self.sent + self.received)[target, None].astype(np.float32)
         self.X = np.hstack([X for X, _ in self.factors]) / len(factors)
         self.Y = _shares(np.hstack([Y for _, Y in self.factors]) * presence)
@@ -66,34 +67,32 @@ class Terms:
         layer_share = self.layer_shares[history.layer[filled], None]
         both_ways = history.by_pair[np.append(pair, history.reverse[pair])] @ self.decayed
         forward, back = np.split(both_ways, 2)
-        seasonal = self._seasonal(m)
+        in_phase = self.schedule.in_phase(self.origin, m)
         low_rank = nmf.products_at(self.X, self.Y, source, column)
         terms = [
-            *(seasonal[filled], self.decayed[filled], self.damped[filled]),
+            *(history.series[filled] @ in_phase, self.decayed[filled], self.damped[filled]),
             *(layer_share * forward[:, -2:], layer_share * back),
             *(low_rank, low_rank * self.breadth[source]),
             *(self.popularity[column], layer_share * self.anyone[history.target[filled], None]),
         ]
-        totals = np.hstack([history.by_source @ seasonal, self._totals])
+        totals = np.hstack([history.sent @ in_phase, self._totals])
         return Trial(counts, np.column_stack(terms), totals[source])
 
     def rates(self, step: int, weights: np.ndarray) -> Rates:
         """The sum of the terms, with these weights, for a bin ahead."""
-        history, decayed, seasonal = self.history, self.decayed, self._seasonal(self.origin + step)
-        sizes = [seasonal.shape[1], decayed.shape[1], 1, 2, decayed.shape[1], 1, 1]
+        history, schedule = self.history, self.schedule
+        decay = schedule.decay(self.origin, schedule.half_lives)
+        seasons = schedule.in_phase(self.origin, self.origin + step)
+        sizes = [seasons.shape[1], decay.shape[1], 1, 2, decay.shape[1], 1, 1]
         in_phase, own, damped, forward, back, flat, by_breadth, for_all = np.split(
             weights, np.cumsum(sizes)
         )
-        edges = seasonal @ in_phase + decayed @ own + self.damped * damped
-        pairs = history.by_pair @ (decayed[:, -2:] @ forward)
-        pairs += (history.by_pair @ (decayed @ back))[history.reverse]
+        edges = history.series @ (seasons @ in_phase + decay @ own) + self.damped * damped
+        pairs = history.by_pair @ (history.series @ (decay[:, -2:] @ forward))
+        pairs += (history.by_pair @ (history.series @ (decay @ back)))[history.reverse]
         X = (flat + by_breadth * self.breadth[:, None]) * self.X
         X = np.hstack([X, np.tile(for_all, (history.N, 1))])
         return Rates(history, edges, pairs, self.layer_shares, X, self._all_of_Y)
-
-    def _seasonal(self, m: int) -> np.ndarray:
-        """Each edge's events at the same time of day, or of the week, as bin m."""
-        return self.history.weighted(self.schedule.in_phase(self.origin, m))
 
     @cached_property
     def _totals(self) -> np.ndarray:

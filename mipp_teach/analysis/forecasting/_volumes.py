@@ -16,7 +16,7 @@ PSEUDO_COUNT = 0.5  # events, so that a phase or a stretch with none does not fo
 
 
 class Volumes:
-    """Forecasts of `counts`, (M, N): what each node sent, or what each received.
+    """Forecasts of `counts`, (N, M): what each node sent, or what each received.
 
     `others` are the counts of the other kind, since those who are written to often write back.
     Only nodes that are `active` get any events.
@@ -29,8 +29,8 @@ class Volumes:
         active: np.ndarray,
         schedule: Schedule,
     ) -> None:
-        self.counts, self.active, self.schedule = counts, active, schedule
-        self._own, self._others = counts.T, others.T
+        self.counts, self.active, self.schedule = counts.T.tocsr(), active, schedule
+        self._own, self._others = counts, others
         self._tuned: dict[int, _Tuned] = {}
 
     def expected(self, step: int) -> np.ndarray:
