@@ -1,7 +1,7 @@
 """Who changed, when, and could it be chance? A test for each node."""
 
 import warnings
-from functools import partial
+from collections.abc import Iterator
 from math import comb
 
 import numpy as np
@@ -13,7 +13,6 @@ from .._numerics.arguments import Seed
 from .._numerics.blocks import slices
 from .._numerics.grouping import ratio
 from .._numerics.progress import progress_bar
-from .._numerics.threads import borrowed_threads
 from ..embedding import Embedding
 from ._series import dating, kernels, memory, permutation
 from ._series.blocks import Blocks
@@ -35,8 +34,8 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
     one group count as the same choice. An event has two ends, so when a source's volume changes,
     its targets may be listed too, for a change of partners.
 
-    The p-value comes from shuffling time. Bins are first joined into at most 40 blocks, and any
-    daily or weekly rhythm is taken out, as is the memory of bursts that run from block to block.
+    The p-value comes from shuffling time. Bins are first joined into at most 40 blocks, none far
+    thinner than the rest. Any daily or weekly rhythm is taken out, as is the memory of bursts.
     A test dates one change, though it may later be undone. For a spike, see `unusual`.
 
     Parameters
@@ -58,7 +57,7 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
           events that moved to others.
         - p_value, and q_value: the false discovery rate among this row and all above it.
 
-        A node needs 10 events, in 4 blocks, and the log needs 8 bins with events. `attrs["note"]`
+        A node needs 10 events, in 4 blocks, and the log needs 8 blocks. `attrs["note"]`
         says how many nodes had too few. If all had, the table is empty, with a warning.
 
     References
@@ -81,26 +80,28 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
     sent, exposure = sides["source"].by_node, hist.exposure
     blocks = Blocks.of(sent, exposure, MOST_BLOCKS).well_filled(sent.sum(axis=0))
     partner_positions = fit.Y.sum(axis=0), np.tensordot(exposure, fit.X, 1)
-    test_side = partial(_test_side, blocks, exposure)
-    with progress_bar("Testing for changes"), borrowed_threads() as threaded_map:
-        seeds = rng.integers(2**63, size=(2, 2))  # so that no test's shuffles depend on another's
-        by_side = threaded_map(test_side, sides, sides.values(), partner_positions, seeds)
-        tables = [table for found in by_side for table in found]
+    seeds, tables = rng.integers(2**63, size=(2, 2)), []  # no test's shuffles depend on another's
+    with progress_bar("Testing for changes"):
+        for k, (side, pairs) in enumerate(sides.items()):
+            for kind, tests in _test_side(pairs, partner_positions[k], blocks, exposure, seeds[k]):
+                tables.append(pd.DataFrame(tests | {"side": side, "kind": kind}, copy=False))
 
     if not tables:
         note = (
-            f"Too few bins or events to tell. A test needs {FEWEST_BLOCKS} bins with events, and a "
-            f"node with {FEWEST_EVENTS} events in {FEWEST_ACTIVE} of them; got {len(blocks)} bins."
+            f"Too few bins or events to tell. A test needs {FEWEST_BLOCKS} bins once thin ones are "
+            f"joined, and a node with {FEWEST_EVENTS} events in {FEWEST_ACTIVE} of them; "
+            f"got {len(blocks)} bins."
         )
         warnings.warn(note, stacklevel=2)
         table = pd.DataFrame(columns=COLUMNS).astype(dict.fromkeys(COLUMNS[-3:], float))
     else:
-        found = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-        order = np.lexsort((-found["statistic"].round(2), found["p_value"]))
-        found = {name: values[order] for name, values in found.items()}
-        found["q_value"] = false_discovery_control(found["p_value"])
-        names = {"node": fit.nodes[found["node"]], "time": fit.edges[found["bin"]]}
-        table = pd.DataFrame({name: (found | names)[name] for name in COLUMNS})
+        table = pd.concat(tables)
+        table = table.take(np.lexsort((-table.statistic.round(2), table.p_value)))
+        table = table.assign(
+            node=fit.nodes[table.node],
+            time=fit.edges[table.bin],
+            q_value=false_discovery_control(table.p_value),
+        )[COLUMNS].reset_index(drop=True)
         tested = table.node.nunique()
         note = f"{tested:,} nodes were tested, and {fit.N - tested:,} had too few events to tell."
     table.attrs = {"note": note, "layer": layer}
@@ -108,44 +109,30 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
 
 
 def _test_side(
-    blocks: Blocks,
-    exposure: np.ndarray,
-    side: str,
-    pairs: Pairs,
-    positions: np.ndarray,
-    seeds: np.ndarray,
-) -> list[dict[str, np.ndarray]]:
-    """The tests of volume and of partners, for the nodes that have enough events."""
-    by_block = blocks.add(pairs.by_node)
+    pairs: Pairs, positions: np.ndarray, blocks: Blocks, exposure: np.ndarray, seeds: np.ndarray
+) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
+    """The tests of volume and then of partners, for the nodes that have enough events."""
+    by_bin, by_block = pairs.by_node, blocks.add(pairs.by_node)
     active = np.count_nonzero(by_block, axis=1)
     nodes = np.flatnonzero((active >= FEWEST_ACTIVE) & (by_block.sum(axis=1) >= FEWEST_EVENTS))
     if len(blocks) < FEWEST_BLOCKS or len(nodes) == 0:
-        return []
+        return
 
-    def labels(kind: str, bins: np.ndarray, effect: np.ndarray) -> dict[str, np.ndarray]:
-        names = {
-            "side": np.full(len(nodes), side, object),
-            "kind": np.full(len(nodes), kind, object),
-        }
-        return names | {"node": nodes, "bin": bins, "effect": effect}
-
-    rhythm = usual(by_block[nodes], blocks.add(exposure), blocks.slot)[1]
-    scores = kernels.volume_scores(by_block[nodes], rhythm).astype(np.float32)
+    by_block = by_block[nodes]
+    rhythm = usual(by_block, blocks.add(exposure), blocks.slot)[1]
+    scores = kernels.volume_scores(by_block, rhythm).astype(np.float32)
     gains, tests = _test(np.einsum("ns,nt->nst", scores, scores), active[nodes], blocks, seeds[0])
-    by_bin = (rhythm / by_block[nodes].sum(axis=0).clip(1))[blocks.of_bin] * pairs.by_node.sum(
-        axis=0
-    )
-    tables = [
-        tests | labels("volume", *dating.of_volume(pairs.by_node[nodes], by_bin, blocks, gains))
-    ]
+    rhythm = (rhythm / by_block.sum(axis=0).clip(1))[blocks.of_bin] * by_bin.sum(axis=0)  # by bin
+    bins, effect = dating.of_volume(by_bin[nodes], rhythm, blocks, gains)
+    yield "volume", tests | {"node": nodes, "bin": bins, "effect": effect}
 
     nodes = nodes[np.bincount(pairs.node)[nodes] > 1]  # with one partner there is no choice
     if len(nodes):
-        directions = kernels.directions(positions).astype(np.float32)
-        grams = kernels.partner_grams(pairs, blocks, nodes, directions)
+        grams = kernels.partner_grams(pairs, blocks, nodes, positions)
         gains, tests = _test(grams, active[nodes], blocks, seeds[1])
-        tables.append(tests | labels("partners", *dating.of_partners(pairs, blocks, nodes, gains)))
-    return tables
+        del grams  # the largest array
+        bins, effect = dating.of_partners(pairs, blocks, nodes, gains)
+        yield "partners", tests | {"node": nodes, "bin": bins, "effect": effect}
 
 
 def _test(

@@ -58,20 +58,12 @@ def unusual(
     arguments.one_of("side", side, (None, *sides))
 
     # From here on there is a row for each node as a source, then for each as a target.
+    expected, width = _expected_and_width(list(sides.values()), hist.exposure, slot)
     observed = np.vstack([pairs.by_node for pairs in sides.values()])
-    expected = _expected(observed, np.zeros_like(observed), hist.exposure, slot, len(sides))
-    residuals, width = deviance_residual(observed, expected), np.ones((len(observed), 1))
-    active = observed.any(axis=1)
-    if active.any():
-        width[active] = spread(residuals[active], expected[active])
-    spikes = np.abs(residuals) * (np.abs(residuals) > CLEAR * width)
-    if spikes.any():
-        passed_on = _passed_on(list(sides.values()), expected, spikes)
-        expected = _expected(observed, passed_on, hist.exposure, slot, len(sides))
     score = deviance_residual(observed, expected) / width
 
     names = np.repeat(list(sides), hist.N)
-    rows = np.flatnonzero(active & ((names == side) | (side is None)))
+    rows = np.flatnonzero(observed.any(axis=1) & ((names == side) | (side is None)))
     order = np.argsort(-np.abs(score[rows]), axis=None, kind="stable")[:top]
     row, m = rows[order // hist.M], order % hist.M
     run = np.ones((1, LASTING))
@@ -92,43 +84,57 @@ def unusual(
     )
 
 
+def _expected_and_width(
+    sides: list[Pairs], shares: np.ndarray, slot: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The expected counts, once spikes are traced to their cause, and the residuals' widths."""
+    expected = [_expected(pairs.by_node, 0 * pairs.by_node, shares, slot) for pairs in sides]
+    width, spikes = _spikes(np.vstack([pairs.by_node for pairs in sides]), np.vstack(expected))
+    if spikes.any():
+        sizes = np.split(spikes, len(sides))
+        # Sources pass events on to targets, and targets to sources.
+        passed_on = list(map(_passed_on, sides, expected, sizes, sizes[::-1]))[::-1]
+        for k, pairs in enumerate(sides):
+            expected[k] = _expected(pairs.by_node, passed_on[k], shares, slot)
+    return np.vstack(expected), width
+
+
 def _expected(
-    observed: np.ndarray, passed_on: np.ndarray, shares: np.ndarray, slot: np.ndarray, sides: int
+    observed: np.ndarray, passed_on: np.ndarray, shares: np.ndarray, slot: np.ndarray
 ) -> np.ndarray:
     """The usual counts, moved towards those observed by up to the events that were passed on."""
-    expected = np.zeros_like(observed)
-    for rows in np.split(np.arange(len(observed)), sides):
-        rows = rows[observed[rows].any(axis=1)]
-        if len(rows):
-            events, extra = observed[rows], passed_on[rows]
-            own = usual(np.maximum(events - extra, 0), shares, slot)[0]
-            expected[rows] = own + np.clip(events - own, np.minimum(extra, 0), np.maximum(extra, 0))
+    expected, active = np.zeros_like(observed), observed.any(axis=1)
+    if active.any():
+        expected[active] = usual(np.maximum(observed - passed_on, 0)[active], shares, slot)[0]
+    expected += np.clip(observed - expected, np.minimum(passed_on, 0), np.maximum(passed_on, 0))
     # A node that is otherwise silent is given one event in the whole log.
     return np.maximum(expected, shares * (observed > 0))
 
 
-def _passed_on(sides: list[Pairs], expected: np.ndarray, spikes: np.ndarray) -> np.ndarray:
-    """For each node and bin, the events beyond the usual with partners that have a larger spike."""
-    sizes, passed_on = np.split(spikes, len(sides)), []
-    for pairs, usually, own, others in zip(
-        sides, np.split(expected, len(sides)), sizes, sizes[::-1], strict=True
-    ):
-        excess, spiking, M = np.zeros(own.size), sparse.csr_array(own), own.shape[1]
-        usual_share = ratio(usually, pairs.by_node.sum(axis=1, keepdims=True)).ravel()
-        for part in progress(slices(len(pairs.node), 2 + spiking.nnz // len(own)), "Scoring"):
-            node, partner, counts = (
-                M * pairs.node[part],
-                M * pairs.partner[part],
-                pairs.counts[part],
-            )
-            spike = spiking[pairs.node[part]].tocoo()
-            totals = (counts @ np.ones(M))[spike.row]
-            expected_events = totals * usual_share[node[spike.row] + spike.col]
-            for cells, events in (counts.tocoo(), counts.data), (spike, -expected_events):
-                ours, theirs = node[cells.row] + cells.col, partner[cells.row] + cells.col
-                np.add.at(excess, theirs, events * (others.take(theirs) < own.take(ours)))
-        passed_on.append(excess.reshape(own.shape))
-    return np.vstack(passed_on[::-1])  # sources pass events on to targets, and targets to sources
+def _spikes(observed: np.ndarray, expected: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The width of each row's residuals, and the size of those that are clearly beyond it."""
+    residuals, width = deviance_residual(observed, expected), np.ones((len(observed), 1))
+    if (active := observed.any(axis=1)).any():
+        width[active] = spread(residuals[active], expected[active])
+    return width, np.abs(residuals) * (np.abs(residuals) > CLEAR * width)
+
+
+def _passed_on(
+    pairs: Pairs, expected: np.ndarray, spikes: np.ndarray, partner_spikes: np.ndarray
+) -> np.ndarray:
+    """For each partner and bin, its events beyond the usual with nodes that have a larger spike."""
+    excess, spiking, M = np.zeros(spikes.size), sparse.csr_array(spikes), spikes.shape[1]
+    usual_share = ratio(expected, pairs.by_node.sum(axis=1, keepdims=True))
+    for part in progress(slices(len(pairs.node), 2 + spiking.nnz // pairs.N), "Scoring"):
+        i, j = pairs.node[part].astype(np.intp), pairs.partner[part].astype(np.intp)
+        seen, usually = pairs.counts[part].tocoo(), spiking[i].tocoo()
+        totals = np.bincount(seen.row, seen.data)[usually.row]
+        usually.data = -totals * usual_share.take(M * i[usually.row] + usually.col)
+        for cells in seen, usually:
+            ours, theirs = M * i[cells.row] + cells.col, M * j[cells.row] + cells.col
+            smaller = partner_spikes.take(theirs) < spikes.take(ours)
+            np.add.at(excess, theirs, cells.data * smaller)
+    return excess.reshape(spikes.shape)
 
 
 def _fitted(fit: Embedding, layer: object) -> np.ndarray:

@@ -61,16 +61,17 @@ def _split_likelihood(pairs: Pairs, nodes: np.ndarray) -> np.ndarray:
     cells, lengths = pairs.counts, np.diff(pairs.counts.indptr)
     so_far = np.append(0, cells.data.cumsum())
     starts = so_far[cells.indptr]
-    terms = _split_term(so_far[1:] - starts[:-1].repeat(lengths), np.diff(starts).repeat(lengths))
+    totals = np.diff(starts)
+    early, late = so_far[1:] - starts[:-1].repeat(lengths), starts[1:].repeat(lengths) - so_far[1:]
+    terms = _n_log_n(early) + _n_log_n(late) - _n_log_n(totals).repeat(lengths)  # 0 at a pair's end
     steps = replace(pairs, counts=with_values(cells, np.diff(terms, prepend=0))).by_node[nodes]
     volume = pairs.by_node[nodes]
-    return _before(steps) - _split_term(_before(volume), volume.sum(axis=1, keepdims=True))
+    early, totals = _before(volume), volume.sum(axis=1, keepdims=True)
+    return _before(steps) - _n_log_n(early) - _n_log_n(totals - early) + _n_log_n(totals)
 
 
-def _split_term(part: np.ndarray, whole: np.ndarray) -> np.ndarray:
-    """a log a + b log b − n log n, where n events are split into a and b. It is 0 at both ends."""
-    a, b, n = (count * np.log(np.maximum(count, 1)) for count in (part, whole - part, whole))
-    return a + b - n
+def _n_log_n(counts: np.ndarray) -> np.ndarray:
+    return counts * np.log(np.maximum(counts, 1))
 
 
 def _share_moved(pairs: Pairs, blocks: Blocks, dates: np.ndarray) -> np.ndarray:

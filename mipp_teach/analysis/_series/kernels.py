@@ -44,23 +44,23 @@ def volume_scores(observed: np.ndarray, rhythm: np.ndarray) -> np.ndarray:
 
 
 def partner_grams(
-    pairs: Pairs, blocks: Blocks, nodes: np.ndarray, directions: np.ndarray
+    pairs: Pairs, blocks: Blocks, nodes: np.ndarray, positions: np.ndarray
 ) -> np.ndarray:
     """Blocks are alike if they favour the same partners, or partners with similar positions.
 
     The residuals are linear in the counts, so a change of volume leaves their mean at zero. Each
     partner's are divided by their own noise, so that no habit or burst outvotes the other partners.
     """
-    volume = blocks.add(pairs.by_node[nodes])
+    volume, unit = blocks.add(pairs.by_node[nodes]), directions(positions).astype(np.float32)
     B, total = volume.shape[1], volume.sum(axis=1)
     grams, precision = np.empty((len(nodes), B, B), np.float32), ratio(1, volume)
     one_event = np.count_nonzero(volume, axis=1) / total  # its square, in an average block
     for batch, partners, counts in progress(_by_degree(pairs, blocks, nodes), "Comparing blocks"):
         counts -= np.einsum("np,nb->npb", counts @ np.ones(B) / total[batch, None], volume[batch])
         noise = (counts**2 @ precision[batch, :, None])[..., 0] + one_event[batch, None]
-        units = np.einsum("np,nb->npb", noise**-0.5, np.sqrt(precision[batch]))
-        residuals = np.multiply(counts, units, out=units).astype(np.float32)
-        projected = directions.take(partners, axis=0).mT @ residuals
+        scales = np.einsum("np,nb->npb", noise**-0.5, np.sqrt(precision[batch]))
+        residuals = np.multiply(counts, scales, out=scales).astype(np.float32)
+        projected = unit.take(partners, axis=0).mT @ residuals
         both = _in_noise_units(residuals) + _in_noise_units(projected)
         scale = _spike_scale(np.diagonal(both, axis1=1, axis2=2))
         grams[batch] = both * np.einsum("ns,nt->nst", scale, scale)

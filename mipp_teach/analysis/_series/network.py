@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from ..._numerics.blocks import times
+from ..._numerics.blocks import slices, times
 from ..._numerics.grouping import adder
 from ...embedding import Embedding
 from . import kernels
@@ -29,32 +29,39 @@ class Network:
 
 
 def describe(fit: Embedding) -> Network:
-    """Each pair's events, each source's partners' directions added up, and each node's volume."""
-    hist = fit.histogram
-    pairs = Pairs.of(hist)
-    blocks = Blocks.of(hist.sent.T, hist.exposure, MOST_BLOCKS)
-    most, totals = MOST_NUMBERS // len(blocks) // 2, pairs.counts @ np.ones(hist.M)
-    rows = _busiest(totals * (pairs.node <= pairs.partner) if hist.is_undirected else totals, most)
+    """The busiest series, by bin and by block."""
+    blocks = Blocks.of(fit.histogram.sent.T, fit.histogram.exposure, MOST_BLOCKS)
+    counts, owner = _busiest_series(fit, MOST_NUMBERS // len(blocks))
+    shares, to_blocks = blocks.add(fit.histogram.exposure), adder(blocks.of_bin, len(blocks)).T
+    rates, unit = np.empty((len(owner), len(blocks)), np.float32), np.empty(len(owner))
+    for rows in slices(*rates.shape):
+        part = less_rhythm((counts[rows] @ to_blocks).toarray() / shares, shares, blocks.slot)
+        unit[rows] = 1 / np.sqrt(part**2 @ shares + len(blocks))  # one event is added to the spread
+        rates[rows] = (part * unit[rows, None]).round(kernels.DECIMALS)
+    return Network(counts, owner, blocks, shares, rates, unit)
+
+
+def _busiest_series(fit: Embedding, most: int) -> tuple[sparse.csr_array, np.ndarray]:
+    """Pairs' events, nodes' volumes and the sums of sources' partners' directions, and whose."""
+    hist, pairs = fit.histogram, Pairs.of(fit.histogram)
+    totals = pairs.counts @ np.ones(hist.M)
+    if hist.is_undirected:
+        totals *= pairs.node <= pairs.partner
+    rows = _busiest(totals, most // 2)
     parts = [(pairs.counts[rows], pairs.node[rows])]
 
     as_fitted = fit.Y.sum(axis=0) @ fit.W.T  # each axis gives its own series, so the frame matters
     directions = np.tile(kernels.directions(as_fitted), (hist.L, 1))
-    along = times(hist.counts, directions).reshape(hist.M, hist.N, -1).T
     volumes = [side.by_node for side in pairs.sides(hist.is_undirected).values()]
-    each = most // (len(along) + len(volumes))
-    busy = [_busiest(volume.sum(axis=1), each) for volume in volumes]
-    sums = [(series, busy[0]) for series in along] + list(zip(volumes, busy, strict=True))
-    parts += [(sparse.csr_array(series[nodes]), nodes) for series, nodes in sums]
-    counts = sparse.vstack([part for part, _ in parts], "csr")
-
-    shares = blocks.add(hist.exposure)
-    rates = less_rhythm(
-        (counts @ adder(blocks.of_bin, len(blocks)).T).toarray() / shares, shares, blocks.slot
-    )
-    unit = 1 / np.sqrt(rates**2 @ shares + len(blocks))  # one event is added to the spread
-    rates = (rates * unit[:, None]).round(kernels.DECIMALS).astype(np.float32)
-    owner = np.concatenate([nodes for _, nodes in parts])
-    return Network(counts, owner, blocks, shares, rates, unit)
+    each = most // 2 // (directions.shape[1] + len(volumes))
+    sources = _busiest(volumes[0].sum(axis=1), each)
+    sent = hist.counts[(sources[:, None] + hist.N * np.arange(hist.M)).ravel()]
+    parts += [(sums.reshape(-1, hist.M), sources) for sums in times(sent, directions).T]
+    for volume in volumes:
+        nodes = _busiest(volume.sum(axis=1), each)
+        parts.append((volume[nodes], nodes))
+    series, owners = zip(*parts, strict=True)
+    return sparse.vstack(list(map(sparse.csr_array, series)), "csr"), np.concatenate(owners)
 
 
 def _busiest(sizes: np.ndarray, count: int) -> np.ndarray:

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.special import xlogy
 
+from ..._numerics.blocks import slices
 from ..._numerics.grouping import adder, ratio
 
 MAD_TO_SD = 1.4826  # for normal data, the standard deviation over the median absolute value
@@ -18,25 +19,35 @@ def usual(observed: np.ndarray, shares: np.ndarray, slot: np.ndarray) -> tuple[n
     Means that leave out the outliers then refine it, since the median of small counts is coarse.
     """
     in_slot = adder(slot, slot.max() + 1).T
-    rates = observed / shares
-    medians = np.column_stack([_low_median(rates[:, slot == k]) for k in range(slot.max() + 1)])
-    level = medians[:, slot]
-    votes = np.minimum(level * shares, BUSY)
-    rhythm = shares * _weighted_median(ratio(rates, level), votes)
-    expected = level * np.where(rhythm > 0, rhythm, shares)
+    expected, rhythm = _by_medians(observed, shares, slot)
     size = observed.mean(axis=1, keepdims=True)
     say = 1 / (size + max(BUSY, np.quantile(size, 0.75, method="lower")))  # a hub counts as one
     for _ in range(3):
-        # Anscombe's transform, which gives counts unit variance and is finite at zero.
-        residual = 2 * (np.sqrt(observed + 3 / 8) - np.sqrt(expected + 3 / 8))
-        scaled = residual / (OUTLIER * spread(residual, expected))
-        weights = np.maximum(1 - scaled**2, 0) ** 2 + 1e-9  # never all zero
+        weights = _biweights(observed, expected)
         rhythm = np.where(rhythm > 0, rhythm, shares * observed.any(axis=0))
         level = ratio((weights * observed) @ in_slot, (weights * rhythm) @ in_slot)[:, slot]
         weights *= say
         rhythm = ratio((weights * observed).sum(axis=0), (weights * level).sum(axis=0))
         expected = level * rhythm
     return expected, rhythm
+
+
+def _by_medians(
+    observed: np.ndarray, shares: np.ndarray, slot: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The start of `usual`."""
+    rates = observed / shares
+    medians = np.column_stack([_low_median(rates[:, slot == k]) for k in range(slot.max() + 1)])
+    level = medians[:, slot]
+    rhythm = shares * _weighted_median(ratio(rates, level), np.minimum(level * shares, BUSY))
+    return level * np.where(rhythm > 0, rhythm, shares), rhythm
+
+
+def _biweights(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
+    """Tukey's weights, after Anscombe's transform, which gives counts unit variance."""
+    residuals = 2 * (np.sqrt(observed + 3 / 8) - np.sqrt(expected + 3 / 8))
+    residuals /= OUTLIER * spread(residuals, expected)
+    return np.maximum(1 - residuals**2, 0) ** 2 + 1e-9  # never all zero
 
 
 def deviance_residual(observed: np.ndarray, expected: np.ndarray) -> np.ndarray:
@@ -51,9 +62,10 @@ def spread(residuals: np.ndarray, expected: np.ndarray) -> np.ndarray:
     A lasting change widens the residuals but not the steps between them, and a spike widens two
     steps but one residual. So we take the narrower of the two.
     """
-    seen = expected > 0
-    steps = np.abs(np.diff(residuals, append=residuals[:, :1])) / np.sqrt(2)
-    own = np.minimum(_low_median(np.abs(residuals), seen), _low_median(steps, seen))
+    seen, own = expected > 0, np.empty(len(expected))
+    for rows in slices(*residuals.shape):
+        steps = np.diff(residuals[rows], append=residuals[rows, :1]) / np.sqrt(2)
+        own[rows] = np.minimum(*(_low_median(abs(r), seen[rows]) for r in (residuals[rows], steps)))
     variance = np.maximum(1, MAD_TO_SD * own) ** 2
     bins, typical = seen.sum(axis=1), np.median(variance)
     variance = (bins * variance + TYPICAL_BINS * typical) / (bins + TYPICAL_BINS)
