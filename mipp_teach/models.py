@@ -74,11 +74,11 @@ def random_blocks(
 def random_curves(
     N: int = 200, L: int = 3, d: int = 2, *, rate: float = 20.0, rng: Seed = None
 ) -> Model:
-    """No groups: each node has its own degree, its own mix of dimensions and its own waves.
+    """No shared paths: each node has its own degree, its own mix of dimensions and its own waves.
 
-    Degrees vary ninefold, and each coordinate makes from half a wave to three. An edge has
-    roughly `rate` events on average. For one seed, a larger N or L keeps the earlier nodes and
-    layers as they were.
+    Node i leans on dimension i mod d. Degrees vary ninefold, and each coordinate makes from half
+    a wave to three. An edge has roughly `rate` events on average. For one seed, a larger N or L
+    keeps the earlier nodes and layers as they were.
     """
     N, L, d, scale = _sizes(N, L, d, rate)
     degrees, mixes, waves, *layers = np.random.default_rng(rng).spawn(3 + L)
