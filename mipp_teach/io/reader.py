@@ -8,6 +8,7 @@ from types import EllipsisType
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 from .._numerics import arguments
 from .._numerics.progress import progress_bar
@@ -127,6 +128,7 @@ def read_events(
     names.warn_of_look_alikes("layers", events.layers)
     events = conversion.with_sides_apart(events) if bipartite else events
     names.warn_of_look_alikes("nodes", events.nodes)
+    pa.default_memory_pool().release_unused()  # or Arrow keeps twice the file's size for itself
     return events
 
 
