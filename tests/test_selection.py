@@ -10,7 +10,7 @@ from awkward import blocks, every_fit
 
 import mipp_teach as mt
 from mipp_teach import thinning
-from mipp_teach.analysis import _held_out
+from mipp_teach.analysis.selection import _held_out
 from mipp_teach.theory import people
 from mipp_teach.theory.accuracy import errors
 

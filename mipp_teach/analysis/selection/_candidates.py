@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from .._numerics.bins import widths
-from .._numerics.bins.cutting import Timeline, UnevenBins, divisors
-from .._numerics.bins.stamps import Grid, find_grid
-from ..histograms import Histogram
+from ..._numerics.bins import widths
+from ..._numerics.bins.cutting import Timeline, UnevenBins, divisors
+from ..._numerics.bins.stamps import Grid, find_grid
+from ...histograms import Histogram
 
 MOST_ROWS = 500_000  # M N, the rows of the unfolded matrix: more would make the search slow
 FEWEST_BINS = 4  # so many are tried however sparse the events

@@ -20,18 +20,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._numerics import arguments, storage
-from .._numerics.arguments import Seed
-from .._numerics.blocks import times, transpose_times
-from .._numerics.edge_totals import edge_totals, products, scale_edges, with_values
-from .._numerics.progress import progress
-from .._numerics.storage import Counts
-from .._numerics.svd import Scaled, product_svd, truncated_svd
-from ..embedding import Embedding, duase
-from ..estimators._robust.axes import capped_axes
-from ..estimators.robust import robust_duase
-from ..histograms import Histogram
-from . import thinning
+from ..._numerics import arguments, storage
+from ..._numerics.arguments import Seed
+from ..._numerics.blocks import times, transpose_times
+from ..._numerics.edge_totals import edge_totals, products, scale_edges, with_values
+from ..._numerics.progress import progress
+from ..._numerics.storage import Counts
+from ..._numerics.svd import Scaled, product_svd, truncated_svd
+from ...embedding import Embedding, duase
+from ...estimators._robust.axes import capped_axes
+from ...estimators.robust import robust_duase
+from ...histograms import Histogram
+from .. import thinning
 
 Estimator = Callable[[Histogram, int], Embedding]
 

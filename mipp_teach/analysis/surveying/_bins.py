@@ -15,8 +15,8 @@ import pandas as pd
 from ..._numerics.bins.binning import Edges, bin_of
 from ..._numerics.bins.cutting import Timeline, UnevenBins
 from ...events import Events
-from .._candidates import DAILY_WIDTHS, SHORT_WIDTHS, default_candidates
 from ..changes import FEWEST_BLOCKS
+from ..selection._candidates import DAILY_WIDTHS, SHORT_WIDTHS, default_candidates
 
 WANTED = 28  # bins with events: four weeks of days, which is enough to learn a weekly rhythm
 MOST = 200  # bins, empty ones included

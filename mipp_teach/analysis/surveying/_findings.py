@@ -27,7 +27,6 @@ BREAKS_LISTED = 3
 FEWEST_BINS = node_tests.FEWEST_BLOCKS
 UNUSUAL_ROWS = 1000  # that are kept in the table
 SCORE_MARGIN = 1.5  # the largest of n normal scores is under √(2 log n), nearly always, plus this
-BUSY, MANY_PASSING = 20, 0.1  # a node's events; and a share of such nodes that is worth a remark
 CLEAR_GAIN = 1.05  # in perplexity: a forecast that gains less is of no use
 VERBS = {"source": "sent", "target": "received"}
 
@@ -40,10 +39,9 @@ def changes(survey: "Survey") -> Answer:
     if table.empty:
         return too_little("no node has enough events, spread over enough bins")
     found, tested = table[table.q_value < LEVEL], counted(table.node.nunique(), "node")
-    passing = _coming_and_going(survey)
     if found.empty:
         sentence = f"Of the {tested} that could be tested, none shows a clear, lasting change."
-        return Answer(sentence, False, (*passing, "The picture shows the nearest miss."), table)
+        return Answer(sentence, False, ("The picture shows the nearest miss.",), table)
     edges = survey.histogram.edges
     rows = [
         (row.node, words.moment(row.time, edges), _what_changed(row, survey))
@@ -54,27 +52,13 @@ def changes(survey: "Survey") -> Answer:
         f"{found.node.nunique():,} of the {tested} that could be tested changed. "
         f"The clearest is {quoted(node)}: from {when} it {what}."
     )
-    notes = [f"The test lets about {LEVEL:.0%} of its findings be false.", *passing]
+    notes = [f"The test lets about {LEVEL:.0%} of its findings be false."]
     by_time = found.groupby("time").node.nunique()
     if by_time.max() >= SHOWN:
         when = words.moment(by_time.idxmax(), edges)
         notes.append(f"The commonest moment is {when}, with {by_time.max():,} nodes.")
     highlights = pd.DataFrame(rows, columns=["node", "from", "what changed"])
     return Answer(sentence, True, tuple(notes), table, highlights)
-
-
-def _coming_and_going(survey: "Survey") -> list[str]:
-    """A note if many nodes are there for only part of the log, since the test then misses most."""
-    sent = survey.histogram.sent
-    busy, pace = sent[:, sent.sum(axis=0) >= BUSY] > 0, sent.sum(axis=1) / sent.sum()
-    present = np.maximum.accumulate(busy) & np.maximum.accumulate(busy[::-1])[::-1]
-    passing = np.count_nonzero(pace @ present < 0.5)
-    if passing <= MANY_PASSING * busy.shape[1]:
-        return []
-    return [
-        f"Nodes come and go, which the test can take for bursts: {passing:,} of the "
-        f"{counted(busy.shape[1], 'busy source')} were there for under half of all the events."
-    ]
 
 
 def _what_changed(row: Any, survey: "Survey") -> str:
