@@ -1,7 +1,8 @@
-"""Lessons and sheets that students saved from release 0.1.0 still run, and right answers pass."""
+"""Lessons and sheets that students saved from any release still run, and right answers pass."""
 
 import ast
 import inspect
+import math
 from fractions import Fraction
 from operator import attrgetter
 
@@ -96,6 +97,19 @@ ANSWERS = {
         Y / variance[:, None] ** 0.5, row / variance**0.5
     )[0],
     "best_factor": lambda signal, noise: 1 / (1 + noise / signal),
+    "largest_share": lambda X: [
+        max(x.var(0) + x.mean(0) ** 2) / (x**2).mean(0).sum() for x in X.transpose(2, 0, 1)
+    ],
+    "lone_pair": lambda a, tau_r, tau_c: ((1 + tau_r / a) * (1 + tau_c / a)) ** -0.5,
+    "posterior_affinity": lambda n, mu, v: stats.gamma(1 / v + n, scale=1 / (1 / v + mu)).mean(),
+    "split_gain": lambda path, k: (
+        len(path) * path.var(0).sum()
+        - sum(len(part) * part.var(0).sum() for part in np.split(path, [k]))
+    ),
+    "smallest_p_value": lambda M, k: Fraction(2, math.comb(M, k)),
+    "count_discoveries": lambda p, level: (stats.false_discovery_control(p) <= level).sum(),
+    "perplexity": lambda shares, counts: 1 / stats.gmean(shares, None, weights=counts),
+    "posterior_shares": lambda counts, prior, pull: stats.dirichlet(counts + pull * prior).mean(),
     "rank_of_layers": "a",
     "twice_the_bins": "c",
     "too_many_dimensions": "b",
@@ -107,6 +121,9 @@ ANSWERS = {
     "timetable_layers": "b",
     "dates_into_bins": "b",
     "echoes": "c",
+    "pair_or_team": "b",
+    "many_tests": "c",
+    "peeking": "c",
 }
 
 
