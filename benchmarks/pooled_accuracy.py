@@ -1,8 +1,8 @@
 """Reproduce the tables of docs/pooled.md.
 
-    python benchmarks/pooled_accuracy.py development fresh clustered flights speed
-    python benchmarks/pooled_accuracy.py --bikes trips.csv
+    python benchmarks/pooled_accuracy.py FOLDER development fresh clustered held_out speed
 
+FOLDER holds the real logs, as `real_logs.py` names them.
 The models under `fresh` were written once the design was settled. Do not tune it on them.
 """
 
@@ -10,18 +10,19 @@ import argparse
 import time
 import timeit
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import real_logs
 from scipy.stats import chi2
 from threadpoolctl import threadpool_limits
-from tqdm import tqdm
 
 import mipp_teach as mt
 from mipp_teach import race, self_exciting, thinning
 from mipp_teach.covariance import NoErrorBars
 
-M = 120
+M, REPLICATES = 120, 5
 curves, blocks = mt.models.random_curves, mt.models.random_blocks
 
 
@@ -128,44 +129,50 @@ def compare(model, draws):
     return found | rows.mean().to_dict()
 
 
-def simulated(makers, replicates):
+def simulated(makers):
     rows = {}
-    for name, make in tqdm(makers.items(), delay=2):
+    for name, make in makers.items():
         model = make()
-        hists = (model.sample_histogram(M, rng=100 + r) for r in range(replicates))
+        hists = (model.sample_histogram(M, rng=100 + r) for r in range(REPLICATES))
         rows[name] = compare(model, ((hist, hist) for hist in hists))
     return pd.DataFrame(rows).T
 
 
-def from_events(model, sample, bins, replicates):
-    draws = (sample(rng=100 + r) for r in range(replicates))
+def from_events(model, sample, bins):
+    draws = (sample(rng=100 + r) for r in range(REPLICATES))
     return compare(model, ((mt.histogram(e, M), mt.histogram(e, bins)) for e in draws))
 
 
-def development(replicates):
-    table = simulated(DEVELOPMENT | other_movements(), replicates)
+def development(folder):
+    table = simulated(DEVELOPMENT | other_movements())
     for family, bins in (curves, 127), (curves, 6000), (race.own_bursts, 600):
         model = family(100, rng=0)
         name = f"{model.name}, M = {bins}"
-        table.loc[name] = from_events(model, model.sample_events, bins, replicates)
+        table.loc[name] = from_events(model, model.sample_events, bins)
     return table
 
 
-def fresh(replicates):
-    return simulated(fresh_models(), replicates)
+def fresh(folder):
+    return simulated(fresh_models())
 
 
-def clustered(replicates):
+def clustered(folder):
     model, rows = curves(100, rng=0), {}
     for excitation, delay in (0, 1), (0.5, 0.0002), (0.5, 0.002), (0.5, 0.02):
         sample = partial(self_exciting.sample_events, model, excitation=excitation, delay=delay)
-        rows[excitation, delay] = from_events(model, sample, M, replicates)
+        rows[excitation, delay] = from_events(model, sample, M)
     return pd.DataFrame(rows).T
 
 
-def held_out(events, d=10):
+def hourly_logs(folder):
+    for name, events, _ in real_logs.each_log(folder):
+        if name in ("flights", "bikes"):
+            yield name, mt.histogram(events, width="1h")
+
+
+def scores_on(hist, d=10):
     """Scores per held-out event, on hourly counts. Lower is better."""
-    train, test = thinning.split(mt.histogram(events, width="1h"), rng=0)
+    train, test = thinning.split(hist, rng=0)
     hours = 1, 2, 3, 4, 6, 8, 12, 24, 168, train.M
     fits = {f"DUASE, {k} h": mt.duase(train.merged(k), d) for k in hours}
     fits["pooled, 1 h"] = mt.pooled_duase(train, d)
@@ -177,52 +184,39 @@ def held_out(events, d=10):
     return pd.DataFrame(table) / test.total
 
 
-def flights(replicates):
-    return held_out(mt.datasets.us_flights())
+def held_out(folder):
+    return pd.concat({name: scores_on(hist) for name, hist in hourly_logs(folder)})
 
 
 @threadpool_limits.wrap(1)
-def seconds(hist, d, replicates):
+def seconds(hist, d):
     """Processor time on one thread, which other work on the machine hardly disturbs."""
     duase, pooled = (
         min(
-            timeit.Timer(partial(estimator, hist, d), timer=time.process_time).repeat(replicates, 1)
+            timeit.Timer(partial(estimator, hist, d), timer=time.process_time).repeat(REPLICATES, 1)
         )
         for estimator in (mt.duase, mt.pooled_duase)
     )
     return {"duase, s": duase, "pooled, s": pooled, "ratio": pooled / duase}
 
 
-def speed(replicates):
+def speed(folder):
     models = {
         "section 4.1, N = 200": mt.models.smooth_blocks(200),
         "section 4.1, N = 500": mt.models.smooth_blocks(500),
         "own waves, N = 200": curves(200, rng=0),
         "own waves, N = 3,000, d = 3, sparse": curves(3000, d=3, rate=0.1, rng=0),
     }
-    rows = {k: seconds(m.sample_histogram(M, rng=0), m.d, replicates) for k, m in models.items()}
-    hourly = mt.histogram(mt.datasets.us_flights(), width="1h")
-    return pd.DataFrame(rows | {"hourly flights, d = 10": seconds(hourly, 10, replicates)}).T
+    rows = {k: seconds(m.sample_histogram(M, rng=0), m.d) for k, m in models.items()}
+    rows |= {f"hourly {name}, d = 10": seconds(hist, 10) for name, hist in hourly_logs(folder)}
+    return pd.DataFrame(rows).T
 
 
 if __name__ == "__main__":
-    tables = {table.__name__: table for table in (development, fresh, clustered, flights, speed)}
+    tables = {table.__name__: table for table in (development, fresh, clustered, held_out, speed)}
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("tables", nargs="*", metavar="table", help=", ".join(tables))
-    parser.add_argument("--replicates", type=int, default=5)
-    parser.add_argument("--bikes", help="the trips of the R package bikeshare14, as a CSV file")
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("tables", nargs="*", choices=[[], *tables], help="by default, all")
     options = parser.parse_args()
-    if unknown := set(options.tables) - set(tables):
-        parser.error(f"a table must be one of {', '.join(tables)}; got {', '.join(unknown)}")
-    for name in options.tables:
-        print(name, tables[name](options.replicates).round(3).to_string(), sep="\n", flush=True)
-    if options.bikes:
-        trips = mt.read_events(
-            pd.read_csv(options.bikes, parse_dates=["start_date"]),
-            source="start_terminal",
-            target="end_terminal",
-            layer="subscription_type",
-            time="start_date",
-        )
-        print("bikes", held_out(trips).round(3).to_string(), sep="\n")
-        print(seconds(mt.histogram(trips, width="1h"), 10, options.replicates))
+    for name in options.tables or tables:
+        print(name, tables[name](options.folder).round(3).to_string(), sep="\n", flush=True)
