@@ -12,6 +12,7 @@ from mipp_teach._numerics.curves import Steps
 from mipp_teach.estimators import _weighted as weighted
 from mipp_teach.estimators._denoising.shrinkage import shrink, spikes
 from mipp_teach.estimators._denoising.smoothing import Series, in_cosines, in_steps
+from mipp_teach.estimators._denoising.windows import running_totals
 
 
 def test_shrinkage_comes_close_to_the_bayes_rule_that_knows_the_prior():
@@ -62,6 +63,23 @@ def test_a_signal_far_above_the_noise_passes_unchanged_on_any_bins(M, d, smoothe
     np.testing.assert_allclose(mean, values, atol=50)
     if smoother is in_steps:  # nothing is smoothed, so this is the variance of a centred bin
         assert np.median(variance / (1 / shares - 1)) == pytest.approx(1, abs=0.01)
+
+
+@given(st.integers(1, 70), st.integers(1, 3))
+def test_running_totals_are_cumulative_sums(M, d):
+    curves = np.random.default_rng(M).normal(size=(M, d, 4))
+    expected = np.cumulative_sum(curves, axis=0, include_initial=True)
+    np.testing.assert_allclose(running_totals(curves), expected, atol=1e-12)
+
+
+def test_a_node_that_uses_one_of_many_axes_still_moves_along_it():
+    """Six groups never meet, and in each, half of the nodes start at half time."""
+    group, late = np.arange(60) % 6, np.arange(60) // 30
+    rates = np.ones((40, 1, 60, 60)) * (group[:, None] == group)
+    rates[:20, :, late == 1] = 0
+    fit = mt.pooled_duase(mt.Histogram.from_counts(np.random.default_rng(0).poisson(rates)), 6)
+    fitted = np.array([fit.expected(m) for m in range(40)])
+    assert np.linalg.norm(fitted - rates) < 0.25 * np.linalg.norm(rates)  # 0.4 if none moved
 
 
 @pytest.mark.parametrize("batch", [1, 3])
