@@ -53,8 +53,8 @@ plt.show()
 print(f"best M = {duase_errors.idxmin()}, with error {duase_errors.min():.1f}")
 
 # %% [markdown]
-# DUASE wastes two things that we know. Some entries of $\hat\Lambda$ are much noisier than others.
-# And a node's bins are not strangers, either to one another or to those of other nodes.
+# DUASE ignores two things that we know. Some entries of $\hat\Lambda$ are much noisier than others.
+# And a node's path is not arbitrary: neighbouring bins are alike, and many nodes move together.
 #
 # To score our own attempts we need the same error for plain arrays, with any number of bins.
 
@@ -150,7 +150,7 @@ right.legend(loc="upper left", bbox_to_anchor=(1, 1))
 plt.show()
 
 # %% [markdown]
-# Nobody told the SVD of sines, or of jumps at the quarters. Now project every curve on these
+# The SVD found the waves and the jumps from the data alone. Now project every curve on these
 # shapes. Each has three numbers left to estimate, besides its mean, where it had 119.
 
 # %%
@@ -205,7 +205,7 @@ mt.explore.race()
 # %% [markdown]
 # Slide $M$ along the orange curve and try to get under the blue line. Then change the model. The
 # lead is widest for the blocks and narrower for bursts. When nothing moves, one bin is the right
-# answer, and pooling all but ties with it, without having been told.
+# answer, and pooling does about as well without being told so.
 #
 # ## Hourly flights: the rhythm is kept, and a one-off is softened
 #
@@ -264,8 +264,8 @@ print(f"{counted} counted, about {fitted.round(-1):.0f} fitted")
 # the price of shrinking. To measure a one-off, go back to the counts.
 #
 # Real data offers no truth, so we hide a fifth of the flights and ask each fit to predict them.
-# Lower scores are better. Squared error cares most for busy routes, and Poisson deviance, a score based on the log-likelihood, gives
-# quiet ones their due.
+# Lower scores are better. Squared error depends mostly on the busy routes. Poisson deviance, which is
+# based on the log-likelihood, gives the quiet ones more weight.
 
 # %%
 train, test = thinning.split(hourly_hist, rng=0)
@@ -280,8 +280,8 @@ scores = {
 pd.DataFrame(scores, index=list(fits))
 
 # %% [markdown]
-# Pooling wins clearly on deviance, and by a whisker on squared error, most of which is noise that
-# no fit could predict. It does not always win: give both the same daily bins, and DUASE is just ahead on squared error.
+# Pooling wins clearly on deviance, and narrowly on squared error, most of which is noise that no fit
+# could predict. It does not always win: on the same daily bins, DUASE has the lower squared error.
 #
 # ## An open question: events that cause events
 #
@@ -333,7 +333,7 @@ pd.DataFrame(results).T.round(2)
 # **Slow echoes do more harm.** They carry noise from one bin to the next, where it looks like
 # movement, and they make $X^*$ lag behind $X$. Pooling loses much of its lead, and the bands miss
 # too often. To tell a node that has changed from one that is echoing, we would have to model the
-# echoes. That is open ground, and it would make a good project.
+# echoes. That would make a good project.
 #
 # ## What to remember
 #

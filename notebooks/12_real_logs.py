@@ -370,8 +370,8 @@ busiest_edges = edge_table.nlargest(4, "counted")
 busiest_edges.round(-1).astype(int)
 
 # %% [markdown]
-# Now we see what DUASE bought with its dimensions: it all but memorised these edges. The robust positions
-# fall far short on three, and the affinities make up the rest.
+# DUASE spent its dimensions on memorising these edges. The robust positions fall far short on three, and
+# the affinities make up the rest. So $X_i^\top Y_{\ell j}$ holds only what ten shared patterns can describe.
 # **Compare people by their positions, and ask `expected` about a pair.**
 #
 # ## Which trait does the harm?
@@ -393,7 +393,7 @@ mt.explore.people()
 #
 # - **Hubs at 1.** Small nodes have few events, so every cloud widens. Pooled DUASE already evens out the
 #   degrees, and the robust fit adds nothing.
-# - **Habits at 4.** Both beat DUASE, and again the robust fit is no better than the pooled one.
+# - **Habits at 4.** Pooled and robust both beat DUASE, and again robust is no better than pooled.
 # - **Bursts at 0.8.** DUASE collapses towards a line, as its dimensions go to a few large bursts. Pooling
 #   suffers too. Only the robust fit keeps the groups apart.
 #
