@@ -207,13 +207,13 @@ mt.exercises.rank_of_layers
 mt.exercises.rank_of_layers.check(...)
 
 # %% [markdown]
-# Let us check on a model with no groups, in which every node has a path of its own. The **rank** of a
+# Let us check on a model in which every node has a path of its own. The **rank** of a
 # matrix is the number of independent columns it has, which is also its number of non-zero singular
 # values.
 
 # %%
-no_groups = mt.models.random_curves(N=60, L=4, d=3, rng=0)
-side_by_side = np.hstack(no_groups.intensity(0.3))
+own_paths = mt.models.random_curves(N=60, L=4, d=3, rng=0)
+side_by_side = np.hstack(own_paths.intensity(0.3))
 print("shape", side_by_side.shape, "rank", np.linalg.matrix_rank(side_by_side))
 
 # %% [markdown]
@@ -222,7 +222,7 @@ print("shape", side_by_side.shape, "rank", np.linalg.matrix_rank(side_by_side))
 # as many moments as we like, and the rank will not grow.
 
 # %%
-piled_up = np.vstack([np.hstack(no_groups.intensity(t)) for t in np.linspace(0, 1, 20)])
+piled_up = np.vstack([np.hstack(own_paths.intensity(t)) for t in np.linspace(0, 1, 20)])
 print("shape", piled_up.shape, "rank", np.linalg.matrix_rank(piled_up))
 
 # %% [markdown]

@@ -212,8 +212,8 @@ plt.show()
 # for the columns.
 
 # %%
-no_groups = mt.models.random_curves(N=30, L=4, d=2, rng=0)
-blocks = np.einsum("mid,ljd->mlij", no_groups.bin_averages(6), no_groups.Y)
+own_paths = mt.models.random_curves(N=30, L=4, d=2, rng=0)
+blocks = np.einsum("mid,ljd->mlij", own_paths.bin_averages(6), own_paths.Y)
 right_way = np.block([[block for block in row] for row in blocks])
 wrong_way = np.block([[block.T for block in row] for row in blocks])
 print("rank as unfolded:", np.linalg.matrix_rank(right_way))
