@@ -16,6 +16,7 @@ import jupytext
 import numpy as np
 import pandas as pd
 from real_logs import copenhagen
+from sklearn.metrics import adjusted_rand_score
 
 import mipp_teach as mt
 
@@ -81,6 +82,10 @@ def run_lesson(path: str) -> None:
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kB
     print(f"{survey.read.sentence} d = {survey.fit.d}. {survey.groups.sentence}")
     print(f"  {time.process_time():.1f} s of CPU in all, and {peak:.2f} GB at most")
+    teams = survey.events.nodes.str.extract(r"(\d+)")[0].astype(int) % TEAMS
+    if survey.groups.found:
+        agreement = adjusted_rand_score(teams, survey.groups.table.group)
+        print(f"  adjusted Rand index with the teams: {agreement:.2f}")
     for line, seconds in sorted(spent.items(), key=lambda item: -item[1])[:5]:
         print(f"  {seconds:5.1f} s  {line}")
 

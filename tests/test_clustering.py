@@ -187,6 +187,11 @@ def test_choose_K_finds_the_groups_or_says_that_there_are_none(K):
     assert ("No clear groups" in repr(choice)) == (K == 1)
 
 
+def test_groups_in_a_row_are_not_cut_up_along_spare_dimensions():
+    hist = mt.models.random_blocks(N=150, L=2, d=2, rng=0).sample_histogram(8, rng=0)
+    assert mt.choose_K(mt.robust_duase(hist, 10)).best == 3
+
+
 @pytest.mark.parametrize("d", [3, 10])
 def test_a_range_of_sizes_is_no_set_of_groups(d):
     sizes = np.random.default_rng(0).lognormal(0, 1.5, 150)

@@ -53,9 +53,10 @@ class GroupCount:
 def choose_K(fit: Embedding, *, side: str = "both", max_K: int = MAX_K) -> GroupCount:
     """Choose the number of groups for `cluster`, or find that there are none.
 
-    It takes the K whose silhouette is furthest above that of an even cloud, less 0.01 a group.
-    Those groups must be clearer than any that the nodes' sizes would give, or the same log with
-    its partners shuffled. The fit needs about as many dimensions as there are groups.
+    It takes the K whose silhouette is furthest above that of an even cloud, less 0.01 a group
+    and less any fall from the silhouette of a smaller K. Those groups must be clearer than any
+    that the nodes' sizes would give, or the same log with its partners shuffled. The fit needs
+    about as many dimensions as there are groups.
 
     >>> from mipp_teach import models, robust_duase
     >>> hist = models.random_blocks(N=60, d=4, rng=0).sample_histogram(M=5, rng=0)
@@ -74,7 +75,9 @@ def count_groups(views: Views, max_K: int = MAX_K) -> GroupCount:
         tables[by] = samples[by].merits(Ks)
     by = clearest({by: (table.merit - COST * table.index).max() for by, table in tables.items()})
     table = tables[by].drop(columns="merit")
-    K = int((table.excess - COST * table.index).idxmax())
+    # The cloud's score falls as K grows, which alone would reward cutting tight groups up.
+    lost = table.silhouette.cummax() - table.silhouette
+    K = int((table.excess - lost - COST * table.index).idxmax())
     return GroupCount(K if most >= K and _are_real(views, by, samples[by], K) else 1, table, by)
 
 
