@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from planted_changes import ours, planted, random_orders, raw_counts_test, shuffled
+from planted_changes import cells, ours, planted, random_orders, raw_counts_test, rebuilt, shuffled
 from real_logs import each_log
 from scipy import stats
 from sklearn.metrics import roc_auc_score
@@ -18,7 +18,7 @@ from timing import print_table
 
 import mipp_teach as mt
 
-D, REPEATS, DEALS, SHUFFLES = 10, 12, 60, 499
+D, REPEATS, DEALS, SHUFFLES, DATES = 10, 12, 60, 499, 300
 rng = np.random.default_rng(0)
 
 
@@ -44,6 +44,13 @@ def steady_log(weeks: int, delay: float, slow_share: float = 1) -> mt.Histogram:
     time += rng.exponential(delay, len(time)) * (i < slow_share * N)
     table = pd.DataFrame({"source": i.astype(int), "target": j.astype(int), "time": time})
     return mt.histogram(mt.read_events(table), days, window=(0, days))
+
+
+def thin_at_both_ends(hist: mt.Histogram) -> mt.Histogram:
+    """Everyone's volume rises and falls together, which is no node's own change."""
+    table = cells(hist)
+    kept = np.exp(-(((table.m / hist.M - 0.55) / 0.25) ** 2))
+    return rebuilt(hist, table.assign(n=rng.binomial(table.n, kept)))
 
 
 def false_alarms(name: str, hists: list[mt.Histogram]) -> list[str]:
@@ -77,6 +84,16 @@ def power(name: str, hist: mt.Histogram) -> list[str]:
     return [name, *(f"{area:.3f}" for area in means[:3]), *(f"{near:.0%}" for near in means[3:])]
 
 
+def dates_found(name: str, hist: mt.Histogram) -> list[str]:
+    """The share of dates within a bin, from enough plantings to know it to about two points."""
+    near: list[bool] = []
+    while len(near) < DATES:
+        changed, dates = planted(shuffled(hist, rng), rng)
+        errors = ours(mt.robust_duase(changed, D), rng).bin.reindex(dates.index) - dates
+        near += list(errors[dates.notna()].abs() <= 1)
+    return [name, f"{np.mean(near):.1%}"]
+
+
 def dealt_layers(name: str, events: mt.Events, hist: mt.Histogram) -> list[str]:
     """How often two layers differ, when each burst goes to one of them at random.
 
@@ -108,8 +125,9 @@ def main(folder: str) -> None:
     header = ["log", "volume", "partners", "raw counts", "logs with q < 0.05", "logs with a break"]
     real = ((name, [shuffled(hist, rng) for _ in range(REPEATS)]) for name, _, hist in logs)
     print_table(header, (false_alarms(*case) for case in real))
-    settings = [(4, 0.3), (4, 1), (4, 2), (12, 1), (12, 3), (4, 2, 0.3)]
-    steady = ((str(case), [steady_log(*case) for _ in range(REPEATS)]) for case in settings)
+    settings = [(4, 0.3), (4, 1), (4, 2), (12, 1), (12, 3), (4, 2, 0.3), (4, 3, 0.15)]
+    steady = [(str(case), [steady_log(*case) for _ in range(REPEATS)]) for case in settings]
+    steady.append(("(12, 3), thin at both ends", list(map(thin_at_both_ends, steady[4][1]))))
     print_table(["weeks, delay", *header[1:]], (false_alarms(*case) for case in steady))
 
     header = ["log", "area, robust", "area, DUASE", "area, raw", "date, robust", "date, raw"]
@@ -120,6 +138,8 @@ def main(folder: str) -> None:
         if name == "bikes"
     ]
     print_table(header, (power(*case) for case in directed))
+    dense = [case for case in directed if case[0] in ("flights", "bikes")]
+    print_table(["log", f"{DATES} dates"], (dates_found(*case) for case in dense))
     stretches = ((name, mt.regimes(mt.robust_duase(hist, D)).start[1:]) for name, _, hist in logs)
     print_table(["log", "breaks"], ((name, ", ".join(map(str, at))) for name, at in stretches))
 

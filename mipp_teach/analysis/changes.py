@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from math import comb
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,11 +20,12 @@ from ._series.blocks import Blocks
 from ._series.pairs import Pairs
 from ._series.usual import usual
 
+Columns = dict[str, Any]
 COLUMNS = ["node", "side", "kind", "bin", "time", "effect", "p_value", "q_value"]
 MOST_BLOCKS = 40  # more would cost time, as their square, and add next to no power
 FEWEST_BLOCKS = 8  # the two halves of 8 are split by chance once in 35 shuffles; of 7, once in 18
 FEWEST_EVENTS, FEWEST_ACTIVE = 10, 4  # events and blocks, below which a node may be a few bursts
-MEMORY_SAMPLE = 500  # nodes from which the memory is learnt: enough for a steady median
+MEMORY_SAMPLE = 500  # nodes from which the memory is learnt: enough for a steady mean
 
 
 def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.DataFrame:
@@ -80,11 +82,11 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
     sent, exposure = sides["source"].by_node, hist.exposure
     blocks = Blocks.of(sent, exposure, MOST_BLOCKS).well_filled(sent.sum(axis=0))
     partner_positions = fit.Y.sum(axis=0), np.tensordot(exposure, fit.X, 1)
-    seeds, tables = rng.integers(2**63, size=(2, 2)), []  # no test's shuffles depend on another's
+    seeds, tables = rng.integers(2**63, size=(2, 2)), {}  # no test's shuffles depend on another's
     with progress_bar("Testing for changes"):
         for k, (side, pairs) in enumerate(sides.items()):
             for kind, tests in _test_side(pairs, partner_positions[k], blocks, exposure, seeds[k]):
-                tables.append(pd.DataFrame(tests | {"side": side, "kind": kind}, copy=False))
+                tables[side, kind] = tests
 
     if not tables:
         note = (
@@ -95,22 +97,30 @@ def changes(fit: Embedding, *, layer: object = None, rng: Seed = None) -> pd.Dat
         warnings.warn(note, stacklevel=2)
         table = pd.DataFrame(columns=COLUMNS).astype(dict.fromkeys(COLUMNS[-3:], float))
     else:
-        table = pd.concat(tables)
-        table = table.take(np.lexsort((-table.statistic.round(2), table.p_value)))
-        table = table.assign(
-            node=fit.nodes[table.node],
-            time=fit.edges[table.bin],
-            q_value=false_discovery_control(table.p_value),
-        )[COLUMNS].reset_index(drop=True)
+        table = _ranked(tables, fit)
         tested = table.node.nunique()
         note = f"{tested:,} nodes were tested, and {fit.N - tested:,} had too few events to tell."
     table.attrs = {"note": note, "layer": layer}
     return table
 
 
+def _ranked(tables: dict[tuple[str, str], Columns], fit: Embedding) -> pd.DataFrame:
+    """The tests of each side and kind in one table, with the clearest first."""
+    parts = list(tables.values())
+    found = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    labels = np.array(list(tables), object).repeat([len(part["node"]) for part in parts], axis=0)
+    found |= {"side": labels[:, 0], "kind": labels[:, 1], "time": fit.edges[found["bin"]]}
+    found |= {
+        "node": fit.nodes[found["node"]],
+        "q_value": false_discovery_control(found["p_value"]),
+    }
+    order = np.lexsort((-found["statistic"].round(2), found["p_value"]))
+    return pd.DataFrame({name: found[name][order] for name in COLUMNS})
+
+
 def _test_side(
     pairs: Pairs, positions: np.ndarray, blocks: Blocks, exposure: np.ndarray, seeds: np.ndarray
-) -> Iterator[tuple[str, dict[str, np.ndarray]]]:
+) -> Iterator[tuple[str, Columns]]:
     """The tests of volume and then of partners, for the nodes that have enough events."""
     by_bin, by_block = pairs.by_node, blocks.add(pairs.by_node)
     active = np.count_nonzero(by_block, axis=1)
@@ -137,7 +147,7 @@ def _test_side(
 
 def _test(
     grams: np.ndarray, active: np.ndarray, blocks: Blocks, seed: int
-) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+) -> tuple[np.ndarray, Columns]:
     """Each series' gain at each split, in standard deviations, and its statistic and p-value."""
     # Memory shows best, and does most harm, in the nodes that are active in most blocks.
     busier = np.flatnonzero(active >= np.median(active))

@@ -15,7 +15,8 @@ from ..._numerics.blocks import slices
 from ..._numerics.grouping import ratio
 from ..._numerics.progress import progress
 
-BANK = 64  # orders of the weights. They settle most tests, and each later round triples the total
+FIRST_ROUND = 64  # shuffles, which settle most tests. Each later round triples the total
+BANK = 192  # orders of the weights, each of which is tried against many orders of a series
 ENOUGH = 16  # shuffles that beat the data: the p-value is then known to about a quarter of itself
 SMALLEST_Q = 0.0025  # p-values are refined until a q-value among these tests could be this small
 FEWEST_TESTS = 200  # a small network's are refined as if it had this many, which costs little
@@ -95,20 +96,19 @@ def test(grams: np.ndarray, Q: np.ndarray, rng: np.random.Generator) -> tuple[np
     """
     W, r = packed(2 * weights(Q)), Q.shape[1]  # each entry stands for both sides of the diagonal
     observed = _statistic(grams, W[:, None])[0]
-    bank = W.take(_pair_orders(BANK, r, rng), axis=1)
+    shuffled_W = W.take(_pair_orders(BANK, r, rng), axis=1)
     beaten, tried = np.zeros((2, len(grams)))
-    going, shuffles = np.arange(len(grams)), BANK
+    going, shuffles = np.arange(len(grams)), FIRST_ROUND
     while shuffles > 0:
+        bank = np.ascontiguousarray(shuffled_W[:, :shuffles])
         for some in slices(ceil(shuffles / BANK), grams.shape[1]):
             orders = _pair_orders(some.stop - some.start, r, rng)
             for part in progress(slices(len(going), orders.size), "Shuffling"):
                 rows = going[part]
                 shuffled = grams[rows].take(orders, axis=1).reshape(-1, grams.shape[1])
-                as_high = _statistic(shuffled, bank) >= (observed[rows] - ROUNDING).repeat(
-                    len(orders)
-                )
-                beaten[rows] += as_high.sum(axis=0).reshape(len(rows), -1).sum(axis=1)
-            tried[going] += len(orders) * BANK
+                values = _statistic(shuffled, bank).T.reshape(len(rows), -1)
+                beaten[rows] += np.sum(values >= observed[rows, None] - ROUNDING, axis=1)
+            tried[going] += len(orders) * bank.shape[1]
         going = going[beaten[going] < ENOUGH]
         shuffles = min(2 * int(tried.max()), still_needed(tried, going))
     return observed, (1 + beaten) / (1 + tried)
