@@ -6,9 +6,9 @@ from scipy import fft, linalg, optimize
 from ..._numerics.grouping import ratio
 
 LONGEST_MEMORY = 1 / 8  # of the window: whatever fades more slowly counts as a change
-# The memory is an estimate, and differs between nodes, so a quarter more is removed than was found.
-# Without that, simulations with long bursts had up to 13% of p-values under 0.05.
-MARGIN = 1.25
+# The memory is an estimate, and differs between nodes, so more is removed than was found. With no
+# margin, simulations with long bursts had up to 13% of p-values under 0.05.
+MARGIN = 1.4
 
 
 def whitener(grams: np.ndarray, slot: np.ndarray) -> np.ndarray:
