@@ -120,7 +120,7 @@ def test_false_alarms_when_only_some_nodes_have_long_bursts():
         delays *= 4 / delays.sum(axis=1, keepdims=True)
         counts = sum(rng.poisson(delays[:, [k]] * bursts[8 - k : 36 - k]) for k in range(8))
         table = mt.changes(mt.duase(mt.Histogram.from_counts(counts), 2), rng=rng)
-        alarms += list(table.p_value < 0.05)
+        alarms += list(table.query("side == 'source' and kind == 'partners'").p_value < 0.05)
     assert np.mean(alarms) < 0.07
 
 

@@ -130,8 +130,7 @@ def _test_side(
 
     by_block = by_block[nodes]
     rhythm = usual(by_block, blocks.add(exposure), blocks.slot)[1]
-    scores = kernels.volume_scores(by_block, rhythm).astype(np.float32)
-    gains, tests = _test(np.einsum("ns,nt->nst", scores, scores), active[nodes], blocks, seeds[0])
+    gains, tests = _test(kernels.volume_grams(by_block, rhythm), active[nodes], blocks, seeds[0])
     rhythm = (rhythm / by_block.sum(axis=0).clip(1))[blocks.of_bin] * by_bin.sum(axis=0)  # by bin
     bins, effect = dating.of_volume(by_bin[nodes], rhythm, blocks, gains)
     yield "volume", tests | {"node": nodes, "bin": bins, "effect": effect}
@@ -162,6 +161,7 @@ def _test(
         white *= ratio(left, variance)[:, None, None]
         entries[part], gains[part] = permutation.packed(white), permutation.gains(white, Q)
     statistic, p_value = permutation.test(entries, Q, np.random.default_rng(seed))
+    # Over shuffles, a gain's standard deviation is about √2 times that of the entries.
     centred = np.vecdot(entries, entries) - entries.sum(axis=1) ** 2 / comb(r, 2)
     spread = 2 / r * np.sqrt(np.maximum(centred, kernels.FAINT))
     return gains / spread[:, None], {"statistic": statistic, "p_value": p_value}

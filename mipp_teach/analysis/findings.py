@@ -1,5 +1,7 @@
 """The bins that stand out, node by node."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 from scipy import ndimage, sparse
@@ -13,6 +15,7 @@ from ..embedding import Embedding
 from ._series.pairs import Pairs
 from ._series.usual import deviance_residual, spread, usual
 
+SIDES = ["source", "target"]
 CLEAR = 3  # a score that a steady node reaches in about one bin of 400
 LASTING = 4  # bins in a row with a clear score of one sign, which make a change rather than a spike
 SEE_CHANGES = "lasting: see mt.changes"
@@ -51,37 +54,52 @@ def unusual(
         small node. `fitted` shows whether the embedding caught it. `note` marks a bin in a run of
         four or more, which is a matter for `changes`.
     """
-    arguments.instance("fit", fit, Embedding, "duase")
     top = None if top is None else arguments.integer("top", top)
-    hist, slot = fit.histogram, _routine(fit.edges)
-    sides = Pairs.of(hist, layer).sides(hist.is_undirected)
-    arguments.one_of("side", side, (None, *sides))
-
-    # From here on there is a row for each node as a source, then for each as a target.
-    expected, width = _expected_and_width(list(sides.values()), hist.exposure, slot)
-    observed = np.vstack([pairs.by_node for pairs in sides.values()])
-    score = deviance_residual(observed, expected) / width
-
-    names = np.repeat(list(sides), hist.N)
-    rows = np.flatnonzero(observed.any(axis=1) & ((names == side) | (side is None)))
-    order = np.argsort(-np.abs(score[rows]), axis=None, kind="stable")[:top]
-    row, m = rows[order // hist.M], order % hist.M
+    found = Scores.of(fit, layer, side)
+    row, m = np.divmod(np.argsort(-np.abs(found.score), axis=None, kind="stable")[:top], fit.M)
     run = np.ones((1, LASTING))
-    lasting = sum(ndimage.binary_opening(sign * score > CLEAR, run) for sign in (1, -1))
+    lasting = sum(ndimage.binary_opening(sign * found.score > CLEAR, run) for sign in (1, -1))
     return pd.DataFrame(
         {
-            "node": fit.nodes[row % hist.N],
-            "side": pd.Index(list(sides)).take(row // hist.N),
+            "node": fit.nodes[found.node[row]],
+            "side": pd.Index(SIDES).take(found.side[row]),
             "bin": m,
             "start": fit.edges[m],
             "end": fit.edges[m + 1],
-            "observed": observed[row, m].astype(int),
-            "expected": expected[row, m],
-            "fitted": _fitted(fit, layer)[row, m],
-            "score": score[row, m],
+            "observed": found.observed[row, m].astype(int),
+            "expected": found.expected[row, m],
+            "fitted": _fitted(fit, layer)[found.side[row], found.node[row], m],
+            "score": found.score[row, m],
             "note": pd.Index(["", SEE_CHANGES]).take(np.asarray(lasting)[row, m]),
         }
     )
+
+
+class Scores(NamedTuple):
+    """A row for each node and side that has events. The last three have a column for each bin."""
+
+    side: np.ndarray  # its place in `SIDES`
+    node: np.ndarray
+    observed: np.ndarray
+    expected: np.ndarray
+    score: np.ndarray
+
+    @classmethod
+    def of(cls, fit: Embedding, layer: object, side: str | None) -> "Scores":
+        arguments.instance("fit", fit, Embedding, "duase")
+        hist = fit.histogram
+        sides = Pairs.of(hist, layer).sides(hist.is_undirected)
+        arguments.one_of("side", side, (None, *sides))
+        # These have a row for each node as a source, then for each as a target.
+        expected, width = _expected_and_width(
+            list(sides.values()), hist.exposure, _routine(fit.edges)
+        )
+        observed = np.vstack([pairs.by_node for pairs in sides.values()])
+        wanted = np.repeat([side in (None, name) for name in sides], hist.N)
+        rows = np.flatnonzero(wanted & observed.any(axis=1))
+        observed, expected = observed[rows], expected[rows]
+        score = deviance_residual(observed, expected) / width[rows]
+        return cls(rows // hist.N, rows % hist.N, observed, expected, score)
 
 
 def _expected_and_width(
@@ -138,9 +156,9 @@ def _passed_on(
 
 
 def _fitted(fit: Embedding, layer: object) -> np.ndarray:
-    """The fit's totals for each source and then each target, (2 N, M)."""
+    """The fit's totals for each source and then each target, (2, N, M)."""
     Y = fit.Y.sum(axis=0) if layer is None else fit.Y[fit.layers.get_loc(layer)]
-    return np.vstack([(fit.X @ Y.sum(axis=0)).T, Y @ fit.X.sum(axis=1).T]) * fit.durations
+    return np.array([(fit.X @ Y.sum(axis=0)).T, Y @ fit.X.sum(axis=1).T]) * fit.durations
 
 
 def _routine(edges: Edges) -> np.ndarray:

@@ -33,17 +33,15 @@ def unusual(
 ) -> Axes:
     """The scores of `mt.unusual` through time, in the `count` rows with the most extreme ones."""
     count = arguments.integer("count", count, high=MOST_ROWS)
-    table = findings.unusual(fit, None, layer=layer, side=side)
-    if table.empty:
+    found = findings.Scores.of(fit, layer, side)
+    if len(found.node) == 0:
         return say(new_axes(ax, size=(9, 1)), "This layer has no events.")
-    shown = table[["node", "side"]][: count * fit.M].drop_duplicates()[:count]
-    scores = shown.assign(row=range(len(shown))).merge(table[table.node.isin(shown.node)])
-    scores = scores.pivot(index="row", columns="bin", values="score")
-    names = short_names(shown.node, fit.nodes)
-    verbs = [VERBS[side] for side in shown.side]
+    shown = np.argsort(-np.abs(found.score).max(axis=1), kind="stable")[:count]
+    scores, names = found.score[shown], short_names(fit.nodes[found.node[shown]], fit.nodes)
+    verbs = [VERBS[findings.SIDES[side]] for side in found.side[shown]]
     if len(set(verbs)) > 1:
         names = [f"{name}, {verb}" for name, verb in zip(names, verbs, strict=True)]
-    reach = max(4, table.score.abs().max())
+    reach = max(4, np.abs(scores).max())
     ax = new_axes(ax, size=(9, 1.6 + 0.22 * len(shown)))
     rows = np.arange(len(shown) + 1) - 0.5
     mesh = ax.pcolormesh(fit.edges, rows, scores, cmap="RdBu", vmin=-reach, vmax=reach)

@@ -1,6 +1,7 @@
-"""How alike a node's blocks are, in volume and in partners."""
+"""How alike a node's blocks are, in volume and in partners: a (B, B) matrix for each node."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse, special
@@ -23,8 +24,8 @@ def directions(positions: np.ndarray) -> np.ndarray:
     return ratio(basis, lengths * (lengths > 1e-6))
 
 
-def volume_scores(observed: np.ndarray, rhythm: np.ndarray) -> np.ndarray:
-    """How far each node is above its usual share of the network's rhythm, in each block: (n, B).
+def volume_grams(observed: np.ndarray, rhythm: np.ndarray) -> np.ndarray:
+    """Blocks are alike if in both the node is above its usual share of the network's rhythm.
 
     Each count is replaced by its mid-quantile in a negative binomial law. That averages a half at
     any level of the rhythm, and is bounded, so a long silence counts for more than a spike.
@@ -37,10 +38,12 @@ def volume_scores(observed: np.ndarray, rhythm: np.ndarray) -> np.ndarray:
     a = beyond_poisson / np.vecdot(expected, np.sqrt(expected))
     extra = np.maximum(a[:, None] * np.sqrt(expected), NEARLY_POISSON)
     size, chance = np.maximum(expected, NEARLY_POISSON) / extra, 1 / (1 + extra)
-    log_odds = size * np.log(chance) + observed * np.log1p(-chance)
-    exactly = np.exp(log_odds - special.betaln(size, observed + 1)) / (size + observed)
+    log_powers = size * np.log(chance) + observed * np.log1p(-chance)
+    exactly = np.exp(log_powers - special.betaln(size, observed + 1)) / (size + observed)
     quantiles = special.betainc(size, observed + 1, chance) - exactly / 2
-    return (quantiles - quantiles.mean(axis=1, keepdims=True)) * excess.any(axis=1, keepdims=True)
+    scores = (quantiles - quantiles.mean(axis=1, keepdims=True)).astype(np.float32)
+    scores *= excess.any(axis=1, keepdims=True)
+    return _outer(scores, scores)
 
 
 def partner_grams(
@@ -51,19 +54,21 @@ def partner_grams(
     The residuals are linear in the counts, so a change of volume leaves their mean at zero. Each
     partner's are divided by their own noise, so that no habit or burst outvotes the other partners.
     """
-    volume, unit = blocks.add(pairs.by_node[nodes]), directions(positions).astype(np.float32)
+    volume, basis = blocks.add(pairs.by_node[nodes]), directions(positions).astype(np.float32)
     B, total = volume.shape[1], volume.sum(axis=1)
     grams, precision = np.empty((len(nodes), B, B), np.float32), ratio(1, volume)
     one_event = np.count_nonzero(volume, axis=1) / total  # its square, in an average block
     for batch, partners, counts in progress(_by_degree(pairs, blocks, nodes), "Comparing blocks"):
-        counts -= np.einsum("np,nb->npb", counts @ np.ones(B) / total[batch, None], volume[batch])
+        # residual = (count − usual share × volume) / √volume, over the partner's noise
+        usual_shares = counts @ np.ones(B) / total[batch, None]
+        counts -= _outer(usual_shares, volume[batch])
         noise = (counts**2 @ precision[batch, :, None])[..., 0] + one_event[batch, None]
-        scales = np.einsum("np,nb->npb", noise**-0.5, np.sqrt(precision[batch]))
-        residuals = np.multiply(counts, scales, out=scales).astype(np.float32)
-        projected = unit.take(partners, axis=0).mT @ residuals
+        counts *= _outer(noise**-0.5, np.sqrt(precision[batch]))
+        residuals = counts.astype(np.float32)
+        projected = basis.take(partners, axis=0).mT @ residuals
         both = _in_noise_units(residuals) + _in_noise_units(projected)
         scale = _spike_scale(np.diagonal(both, axis1=1, axis2=2))
-        grams[batch] = both * np.einsum("ns,nt->nst", scale, scale)
+        grams[batch] = both * _outer(scale, scale)
     return grams
 
 
@@ -84,11 +89,15 @@ def _by_degree(pairs: Pairs, blocks: Blocks, nodes: np.ndarray) -> Iterator[tupl
             real = place < degree[batch, None]
             rows = own.indices[(own.indptr[batch, None] + place) * real]
             filled = pairs.counts[rows[real]]
-            starts = filled.indptr[np.append(0, real.cumsum())]
-            padded = sparse.csr_array(
-                (filled.data, block.take(filled.indices), starts), (real.size, B)
-            )
-            yield batch, pairs.partner[rows], padded.toarray().reshape(*real.shape, B)
+            starts = filled.indptr[np.append(0, real.cumsum())]  # with empty rows as the padding
+            parts: Any = filled.data, block.take(filled.indices), starts
+            counts = sparse.csr_array(parts, (real.size, B)).toarray()  # adds up a block's bins
+            yield batch, pairs.partner[rows], counts.reshape(*real.shape, B)
+
+
+def _outer(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """The outer product of each row with the same row of the other."""
+    return np.einsum("ns,nt->nst", left, right)
 
 
 def _in_noise_units(series: np.ndarray) -> np.ndarray:
