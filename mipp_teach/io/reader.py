@@ -128,6 +128,7 @@ def read_events(
     names.warn_of_look_alikes("layers", events.layers)
     events = conversion.with_sides_apart(events) if bipartite else events
     names.warn_of_look_alikes("nodes", events.nodes)
+    del sheets, columns
     pa.default_memory_pool().release_unused()  # or Arrow keeps twice the file's size for itself
     return events
 
