@@ -116,7 +116,7 @@ def test_contacts_stored_once_are_undirected_but_shared_numbers_are_not():
     assert survey.histogram.is_undirected and f"{len(table):,} events" in survey.read.sentence
     assert "bipartite=True" in repr(survey_of(table, guess=False).kind)
     assert mt.survey(mt.read_events(table).undirected()).kind.sentence.startswith("Undirected:")
-    assert survey_of(table.assign(target=table.target + 33)).kind.sentence.startswith("Directed")
+    assert survey_of(table.assign(target=table.target + 24)).kind.sentence.startswith("Directed")
 
 
 def test_two_kinds_of_node():
@@ -126,6 +126,15 @@ def test_two_kinds_of_node():
     assert "36 sources and 10 targets" in survey.kind.sentence
     truth = np.r_[np.arange(36) // 18, np.arange(10) // 5]
     assert adjusted_rand_score(truth, survey.groups.table.group) == 1
+
+
+def test_a_stray_row_does_not_hide_two_kinds_of_node():
+    table = noise().eval("target = target + 36")
+    table.loc[0, "target"] = 5
+    survey = survey_of(table)
+    assert survey.kind.sentence.startswith("Two kinds of node: 36 sources and 36 targets")
+    assert "Left out: 1 event" in repr(survey.read) and survey.histogram.total == 5999
+    assert survey_of(table, guess=False).kind.sentence.startswith("Directed")
 
 
 def test_counts_give_the_same_findings_as_a_row_for_each_event():

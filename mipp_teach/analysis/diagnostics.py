@@ -119,16 +119,13 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
         arguments.instance("events", events, Events, "read_events")
         if not (events.nodes.equals(fit.nodes) and events.layers.equals(fit.layers)):
             raise ValueError(f"events must have the nodes and layers of the fit; got {events}")
-    X, Y = (fit.X * fit.durations[:, None, None]).reshape(-1, fit.d), fit.Y.reshape(-1, fit.d)
     with progress_bar("Checking", 3) as advance:
         if events is not None:
             bursts = burstiness(events, hist)
         advance()
         spread = dispersion(fit)
         advance()
-        squares = blocks.squared_residuals(hist.counts, X, Y)
-    rows = np.reshape([hist.sent.ravel(), X @ Y.sum(axis=0), squares[0]], (3, hist.M, hist.N))
-    columns = np.reshape([hist.received.ravel(), Y @ X.sum(axis=0), squares[1]], (3, -1, hist.N))
+        rows, columns = _margins(fit)
     nodes = fit.nodes.rename("node")
     by_source, by_target = _table(rows.sum(axis=1), nodes), _table(columns.sum(axis=1), nodes)
     by_layer = _table(columns.sum(axis=2), fit.layers.rename("layer"))
@@ -140,7 +137,7 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
         misfit_error *= np.sqrt(2)
         spread[:, 1] *= np.sqrt(2)
         bursts[:, 1] *= np.sqrt(2)
-    share, weight = _negatives(X, Y, hist.total)
+    share, weight = _negatives(fit)
 
     described, unreached = reach.described(by_source), reach.unreached(by_source)
     localised, robust = reach.localised(fit), fit.affinity is not None
@@ -163,6 +160,22 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
     )
 
 
+def _margins(fit: Embedding) -> tuple[np.ndarray, np.ndarray]:
+    """Events observed, fitted, and the squared residuals: (3, M, N) by row, (3, L, N) by column."""
+    hist, Y = fit.histogram, fit.Y.reshape(-1, fit.d)
+    rows, columns = np.zeros((3, *hist.sent.shape)), np.zeros((3, hist.L * hist.N))
+    rows[0], columns[0] = hist.sent, hist.received.ravel()
+    run = max(hist.L, blocks.CACHE // (hist.N * fit.d))  # bins at a time, so X is not copied whole
+    for first in range(0, hist.M, run):
+        bins = slice(first, first + run)
+        X = (fit.X[bins] * fit.durations[bins, None, None]).reshape(-1, fit.d)
+        counts = hist.counts[first * hist.N : (first + run) * hist.N]
+        along, down = blocks.squared_residuals(counts, X, Y)
+        rows[1:, bins] = np.reshape([X @ Y.sum(axis=0), along], (2, -1, hist.N))
+        columns[1:] += Y @ X.sum(axis=0), down
+    return rows, columns.reshape(3, -1, hist.N)
+
+
 def _table(margins: np.ndarray, index: pd.Index) -> pd.DataFrame:
     observed, fitted, squares = margins
     misfit = squares / np.where(observed > 0, observed, np.nan)  # a count estimates its variance
@@ -170,12 +183,13 @@ def _table(margins: np.ndarray, index: pd.Index) -> pd.DataFrame:
     return pd.DataFrame(columns, index)
 
 
-def _negatives(X: np.ndarray, Y: np.ndarray, total: int) -> tuple[float, float]:
+def _negatives(fit: Embedding) -> tuple[float, float]:
+    X, Y, total = fit.X.reshape(-1, fit.d), fit.Y.reshape(-1, fit.d), fit.histogram.total
     rounding = 1e-9 * total / (len(X) * len(Y))
     count, weight, visited = 0, 0.0, 0
     sample = np.random.default_rng(0).permutation(len(X))[: max(1, MOST_CELLS // len(Y))]
     for some in progress(blocks.slices(len(sample), len(Y)), "Checking"):
-        means = X[sample[some]] @ Y.T
+        means = X[sample[some]] * fit.durations[sample[some] // fit.N, None] @ Y.T
         count += int(np.count_nonzero(means < -rounding))
         weight -= np.minimum(means, 0, out=means).sum()
         visited += len(means)

@@ -15,6 +15,7 @@ from ...events import Events
 UNIX_SECONDS = 631_152_000, 2_208_988_800  # 1990 and 2040: few other clocks show such numbers
 UNIX_UNITS = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 MOST_LAYERS = 20  # a fit holds a position for each node in each layer
+STRAY = 0.01  # of the pairs, and of the events: so few do not make two kinds of node into one
 OTHER_LAYERS = "(all others)"
 
 
@@ -101,6 +102,21 @@ def without_strays(events: Events) -> tuple[Events, list[str]]:
             f"as far as {furthest}. To keep them, narrow to a window that holds them."
         ]
     return events, []
+
+
+def with_two_sides(events: Events) -> tuple[Events, list[str]]:
+    """Leave out the few events that keep sources and targets from being two kinds of node."""
+    totals = Links.of(events).totals
+    sends = totals.sum(axis=1) > totals.sum(axis=0)
+    kept = sends[events.source] & ~sends[events.target]
+    across = totals[sends][:, ~sends]
+    if kept.all() or min(across.nnz / totals.nnz, across.sum() / len(events)) < 1 - STRAY:
+        return events, []
+    return events.take(np.flatnonzero(kept)), [
+        f"Left out: {counted(len(events) - int(across.sum()), 'event')} from a target or to a "
+        "source, as all the rest go from one kind of node to another. To keep them, pass "
+        "guess=False."
+    ]
 
 
 def with_few_layers(events: Events) -> tuple[Events, list[str]]:

@@ -60,8 +60,9 @@ def survey(
     K : int, optional
         The number of groups. By default that of `choose_K`, which may find none.
     guess : bool
-        Whether to take numbers that look like Unix times for dates, and pairs that are always in
-        the order of their names for undirected. The answers say when that was done.
+        Whether to take numbers that look like Unix times for dates, pairs that are always in the
+        order of their names for undirected, and a log that is two-sided but for a few events for
+        two-sided. The answers say when that was done.
     rng : seed
         For the held-out pairs and the tests. Fixed by default.
 
@@ -75,6 +76,7 @@ def survey(
     arguments.one_of("guess", guess, [True, False])
     dated, on_dates = preparing.with_dates(events) if guess else (events, [])
     kept, on_strays = preparing.without_strays(dated)
+    kept, on_sides = preparing.with_two_sides(kept) if guess else (kept, [])
     ready, on_layers = preparing.with_few_layers(kept)
     links = preparing.Links.of(ready)
     mirrored = guess and links.stored_once
@@ -83,7 +85,7 @@ def survey(
     hist = histogram(ready, **bins)
     return Survey(
         *(ready, hist, bins.get("width"), kept, links, mirrored),
-        notes=(*on_dates, *on_strays, *on_layers),
+        notes=(*on_dates, *on_strays, *on_sides, *on_layers),
         d=None if d is None else check_dimension(hist, d),
         K=None if K is None else arguments.integer("K", K, high=hist.N, why="at most N"),
         seed=int(np.random.default_rng(rng).integers(2**63)),
