@@ -1,5 +1,6 @@
 """A survey finds what was planted, nothing in noise, and has an answer for any log at all."""
 
+import sys
 import warnings
 
 import matplotlib.pyplot as plt
@@ -159,6 +160,12 @@ def test_counts_give_the_same_findings_as_a_row_for_each_event():
 def test_bins_follow_the_stamps_and_the_day(times, width, M):
     survey = survey_of(noise(30 * len(times)).assign(time=times.repeat(30)))
     assert (survey.width, survey.histogram.M) == (width, M)
+
+
+def test_a_very_large_network_is_forecast_with_its_layers_together(monkeypatch):
+    monkeypatch.setattr(sys.modules[mt.survey.__module__], "MOST_ROWS", 50)
+    survey, plain = (survey_of(table, d=2) for table in (noise(), noise().assign(layer="a")))
+    assert survey.forecast.sentence == plain.forecast.sentence
 
 
 def test_many_layers_are_joined_and_no_event_is_lost():

@@ -1,5 +1,7 @@
 """Two measures of how far events are from Poisson. Each is 1 if they are, whatever the rates."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from scipy import sparse
@@ -11,6 +13,7 @@ from ..events import Events
 from ..histograms import Histogram
 
 MOST_EVENTS = 1_000_000  # burstiness is measured on a sample of edges that has about this many
+MOST_CELLS = 500_000  # and dispersion on a sample of rows, which gives it to about 0.3%
 
 
 def dispersion(fit: Embedding) -> np.ndarray:
@@ -21,7 +24,8 @@ def dispersion(fit: Embedding) -> np.ndarray:
     hist = fit.histogram
     summed = hist.counts @ sparse.vstack([sparse.eye_array(hist.N)] * hist.L, format="csr")
     parts = (hist.counts, fit.Y), (summed, fit.Y.sum(axis=0, keepdims=True))
-    return np.vstack([index_of_dispersion(counts, hist.shares, Y, lag=1) for counts, Y in parts])
+    index = partial(index_of_dispersion, lag=1, most_cells=MOST_CELLS)
+    return np.vstack([index(counts, hist.shares, Y) for counts, Y in parts])
 
 
 def burstiness(events: Events, hist: Histogram) -> np.ndarray:

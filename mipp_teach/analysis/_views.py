@@ -141,17 +141,19 @@ class Views:
         return View(self._profiles(self._factors(by, totals), nodes), self.given.d)
 
     def _factors(self, by: str, totals: sparse.csr_array | None = None) -> Factors:
-        if totals is None and not self.afresh(by):
-            X, Y = _in_events(self.fit, by)
-            if by != "contacts":
-                return X, Y
+        if totals is not None:
+            return _fitted(totals, self.given.d, pooled=by == "contacts")
+        if self.afresh(by):
+            return self._pooled
+        X, Y = _in_events(self.fit, by)
+        if by == "contacts":
             Y = Y.sum(axis=0, keepdims=True)
             return np.concatenate([X, Y], axis=2), np.concatenate([Y, X], axis=2) / 2
-        totals = self.totals if totals is None else totals
-        if by == "contacts":
-            pairs = pair_totals(totals)
-            totals = pairs + pairs.T
-        return _fitted(totals, self.given.d)
+        return X, Y
+
+    @cached_property
+    def _pooled(self) -> Factors:
+        return _fitted(self.totals, self.given.d, pooled=True)
 
     def _profiles(self, factors: Factors, nodes: np.ndarray) -> np.ndarray:
         sources, targets = _log_profiles(*factors, nodes, self.given.d)
@@ -227,9 +229,12 @@ def _in_events(fit: Embedding, by: str) -> Factors:
     return X.reshape(-1, fit.N, fit.d) / fit.affinity.stretch[:, None], fit.Y
 
 
-def _fitted(totals: sparse.csr_array, d: int) -> Factors:
+def _fitted(totals: sparse.csr_array, d: int, *, pooled: bool) -> Factors:
     """The first two steps of `robust_duase`, which are all that totals need."""
     N = totals.shape[0]
+    if pooled:  # over the layers and the two directions
+        totals = pair_totals(totals)
+        totals = totals + totals.T
     axes, _ = capped_axes(totals.sorted_indices(), min(d, N))
     return axes.X[None], axes.Y.reshape(-1, N, min(d, N))
 

@@ -76,6 +76,14 @@ def cluster(
     if K is None:
         count = count_groups(views)
         K, by = count.best, by or count.by
+    return grouped(views, K, by, method, rng)
+
+
+def grouped(
+    views: Views, K: int, by: str | None, method: str = "kmeans", rng: Seed = 0
+) -> pd.Series:
+    """`cluster`, for views that have been used to choose K."""
+    fit, side = views.given, views.side
     placed = views.linked | (method == "paper")
     K = arguments.integer("K", K, high=placed.sum(), why="at most the number of linked nodes")
     positions = fit.method

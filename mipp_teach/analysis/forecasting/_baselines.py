@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..._numerics.grouping import adder
 from ._blend import Trial, pooled, sampled_row
 from ._history import History
 from ._rates import Rates
@@ -18,12 +19,12 @@ def baselines(history: History, schedule: Schedule, origins: np.ndarray) -> tupl
     has the half-life and the pull that best forecast the bins `origins`.
     """
     half_lives = schedule.fine_half_lives
-    received, sent = history.by_column.tocsr() @ history.series, history.sent
+    received = adder(history.column, len(history.columns)).tocsr() @ history.series
     by_column, by_edge, filled = [], [], []
     for origin in origins:
         edges, counts = sampled_row(history.counts, origin)
         decay = schedule.decay(origin, half_lives)
-        columns, sources = received @ decay, sent @ decay
+        columns, sources = received @ decay, history.sent @ decay
         everything = np.tile(columns.sum(axis=0), (len(edges), 1))
         by_column.append(Trial(counts, columns[history.column[edges]], everything))
         by_edge.append(Trial(counts, history.series[edges] @ decay, sources[history.source[edges]]))
@@ -35,7 +36,7 @@ def baselines(history: History, schedule: Schedule, origins: np.ndarray) -> tupl
 
     decayed = history.series @ schedule.decay(schedule.M, half_lives[[slow, own]])
     Y = np.tile(smoothing * anyone, history.L)
-    Y[history.columns] += history.by_column @ decayed[:, 0]
+    Y[history.columns] += np.bincount(history.column, decayed[:, 0])
     Y = Y.reshape(history.L, history.N, 1) / Y.sum()
     X = np.full((history.N, 1), pull)
     unused = np.zeros(len(history.reverse)), np.zeros(history.L)

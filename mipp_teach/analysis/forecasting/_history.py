@@ -54,9 +54,7 @@ class History:
         self.may_send = (hist.received.sum(axis=0) == 0) | (not hist.is_bipartite)
         self.may_receive = (hist.sent.sum(axis=0) == 0) | (not hist.is_bipartite)
 
-        # Multiplying by one of these adds up the values of edges, or of pairs, in groups.
-        self.by_source, self.by_target = adder(self.source, N), adder(self.target, N)
-        self.by_column = adder(self.column, len(self.columns))
+        # Multiplying by this adds up the values of each pair's edges.
         self.by_pair = adder(self.pair, len(self.reverse)).tocsr()
 
     @cached_property
@@ -67,12 +65,12 @@ class History:
     @cached_property
     def sent(self) -> sparse.csr_array:
         """The events from each node in each bin, (N, M)."""
-        return self.by_source.tocsr() @ self.series
+        return adder(self.source, self.N).tocsr() @ self.series
 
     @cached_property
     def received(self) -> sparse.csr_array:
         """The events to each node in each bin, (N, M)."""
-        return self.by_target.tocsr() @ self.series
+        return adder(self.target, self.N).tocsr() @ self.series
 
     def in_layer(self, layer: int | None) -> np.ndarray:
         """Which edges are in a layer. With None, all are."""

@@ -43,12 +43,14 @@ class Rates:
     def totals(self, side: str) -> np.ndarray:
         """The sum for each node as a "source" or as a "target", (N,)."""
         history, Y = self.history, self.Y.sum(axis=0)
-        pairs, total = history.pair_matrix(self.pairs), np.zeros(history.N)
+        edges, pairs = history.edge_matrix(self.edges), history.pair_matrix(self.pairs)
+        total = np.zeros(history.N)
         sides = ("source", "target") if self.mirrored else (side,)
         if "source" in sides:
-            total += history.by_source @ self.edges + pairs.sum(axis=1) + self.X @ Y.sum(axis=0)
+            total += edges.sum(axis=1) + pairs.sum(axis=1) + self.X @ Y.sum(axis=0)
         if "target" in sides:
-            total += history.by_target @ self.edges + pairs.sum(axis=0) + Y @ self.X.sum(axis=0)
+            total += edges.sum(axis=0).reshape(history.L, -1).sum(axis=0)
+            total += pairs.sum(axis=0) + Y @ self.X.sum(axis=0)
         loops = 0 if history.has_loops else np.einsum("ik,ik->i", self.X, Y)
         return np.maximum(total / len(sides) - loops, 0)
 

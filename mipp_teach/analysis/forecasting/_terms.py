@@ -47,10 +47,10 @@ class Terms:
         self.decayed = decayed = history.series @ decay
         self.damped = np.log1p(decayed[:, -1])  # so that no busy pair takes a dimension to itself
         self.sent, self.received = history.sent @ decay, history.received @ decay
-        self.breadth = history.by_source @ np.minimum(decayed[:, 1], 1)
+        self.breadth = np.bincount(history.source, np.minimum(decayed[:, 1], 1), history.N)
 
         layer, target = np.divmod(history.columns, history.N)
-        recent = history.by_column @ (decayed[:, 0] + decayed[:, 1])
+        recent = np.bincount(history.column, decayed[:, 0] + decayed[:, 1])
         self.layer_shares = _shares(np.bincount(layer, recent, history.L) + 1 / history.L)
         self.popularity, self.anyone = _shares(recent + TINY), _shares(history.may_receive)
 
@@ -106,7 +106,7 @@ class Terms:
             popularity -= np.bincount(nodes, self.popularity, history.N)
             anyone -= self.anyone
         totals = [
-            *(self.sent, history.by_source @ self.damped),
+            *(self.sent, np.bincount(history.source, self.damped, history.N)),
             *(self.sent[:, -2:], self.received),
             *(low_rank, low_rank * self.breadth),
             *(popularity, anyone),

@@ -1,6 +1,7 @@
 """How many events each node will have: the network's total, times the node's share of it."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -29,64 +30,69 @@ class Volumes:
         active: np.ndarray,
         schedule: Schedule,
     ) -> None:
-        self.counts, self.active, self.schedule = counts.T.tocsr(), active, schedule
-        self._own, self._others = counts, others
+        self.past = _Past(counts.T.tocsr(), counts, others, active, schedule)
         self._tuned: dict[int, _Tuned] = {}
 
     def expected(self, step: int) -> np.ndarray:
         """Each node's count in a bin ahead, (N,)."""
-        return self._for_step(step).expected(np.array([self.schedule.M]), step)[0]
+        return self._for_step(step).expected(np.array([self.past.schedule.M]), step)[0]
 
     def spread(self, step: int) -> Spread:
         """How far past forecasts that looked as far ahead were out."""
         return self._for_step(step).spread
 
     def _for_step(self, step: int) -> "_Tuned":
-        lead = self.schedule.lead(step)
+        lead = self.past.schedule.lead(step)
         if lead not in self._tuned:
-            self._tuned[lead] = _Tuned(self, lead)
+            self._tuned[lead] = _Tuned(self.past, lead)
         return self._tuned[lead]
+
+
+class _Past(NamedTuple):
+    counts: sparse.csr_array  # (M, N)
+    own: sparse.csr_array  # the same, (N, M)
+    others: sparse.csr_array
+    active: np.ndarray
+    schedule: Schedule
 
     def terms(self, origin: int, target: int) -> np.ndarray:
         """The terms whose sum gives the nodes' shares in bin `target`, (N, terms)."""
         decay = self.schedule.decay(origin, self.schedule.half_lives)
-        own = self._own @ np.hstack([decay, self.schedule.in_phase(origin, target)])
-        others = self._others @ decay[:, :2] * self.active[:, None]
+        own = self.own @ np.hstack([decay, self.schedule.in_phase(origin, target)])
+        others = self.others @ decay[:, :2] * self.active[:, None]
         return np.column_stack([own, others, self.active])
 
 
 class _Tuned:
     """The forecast that would have done best when it had to skip `lead` bins."""
 
-    def __init__(self, volumes: Volumes, lead: int) -> None:
-        self.volumes, self.lead, self.schedule = volumes, lead, volumes.schedule
-        self.total = volumes.counts.sum(axis=1)
+    def __init__(self, past: _Past, lead: int) -> None:
+        self.past, self.lead, self.schedule = past, lead, past.schedule
+        self.total = past.counts.sum(axis=1)
         with_past = np.arange(self.schedule.M) > lead + np.argmax(self.total > 0)
         self.targets = trial_bins(np.flatnonzero(with_past & self.schedule.whole), TRIALS_FOR_TOTAL)
         self.total_weights = self._weigh_totals()
         busy = trial_bins(np.flatnonzero(with_past & (self.total > 0)), TRIALS_FOR_SHARES)
-        used = np.ones(volumes.terms(0, 0).shape[1], bool)
+        used = np.ones(past.terms(0, 0).shape[1], bool)
         self.share_weights = best_weights([self._trial(target) for target in busy], used)
 
     def expected(self, origins: np.ndarray, step: int) -> np.ndarray:
         """The forecasts from some origins, (origins, N)."""
         totals = _totals(self.total, self.schedule, origins, step) @ self.total_weights
-        sums = np.array([self.volumes.terms(o, o + step) @ self.share_weights for o in origins])
+        sums = np.array([self.past.terms(o, o + step) @ self.share_weights for o in origins])
         return sums * (totals / sums.sum(axis=1))[:, None]
 
     @cached_property
     def spread(self) -> Spread:
         if not len(self.targets):
             return Spread.poisson()
-        active = self.volumes.active
+        active = self.past.active
         expected = self.expected(self.targets - self.lead, self.lead)
-        return Spread.of(
-            self.volumes.counts[self.targets].toarray()[:, active], expected[:, active]
-        )
+        return Spread.of(self.past.counts[self.targets].toarray()[:, active], expected[:, active])
 
     def _trial(self, target: int) -> Trial:
-        nodes, counts = sampled_row(self.volumes.counts, target)
-        terms = self.volumes.terms(target - self.lead, target)
+        nodes, counts = sampled_row(self.past.counts, target)
+        terms = self.past.terms(target - self.lead, target)
         return Trial(counts, terms[nodes], np.tile(terms.sum(axis=0), (len(nodes), 1)))
 
     def _weigh_totals(self) -> np.ndarray:

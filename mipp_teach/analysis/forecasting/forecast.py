@@ -91,7 +91,7 @@ class Forecast:
 
     def past(self, side: str = "source") -> pd.DataFrame:
         """What each node sent, or with `side="target"` received: a row for each bin behind."""
-        counts = self._volumes(side).counts.astype(int).toarray()
+        counts = self._volumes(side).past.counts.astype(int).toarray()
         return pd.DataFrame(counts, self.histogram.edges[:-1], self.nodes)
 
     def expected(self, step: int = 0, *, max_gb: float = 4.0) -> np.ndarray:
@@ -109,7 +109,7 @@ class Forecast:
         if not arguments.positive("level", level) < 1:
             raise ValueError(f"level must lie between 0 and 1, as 0.9 does; got {level!r}.")
         volumes = self._volumes(side)
-        nodes = np.flatnonzero(volumes.active)
+        nodes = np.flatnonzero(volumes.past.active)
         _refuse_long_table(self.steps * len(nodes), "Forecast fewer steps")
         parts = []
         for step in progress(range(self.steps), "Forecasting totals", unit="bin"):

@@ -153,7 +153,7 @@ def forecast(survey: "Survey") -> Answer:
     result = survey.backtest
     perplexity, over_popularity = result.scores.perplexity, result.gains.loc["popularity"]
     ours, popular = (words.amount(perplexity[name]) for name in ("forecast", "popularity"))
-    what = "partner and layer" if survey.histogram.L > 1 else "partner"
+    what = "partner and layer" if result.histogram.L > 1 else "partner"
     found = bool(over_popularity.low > 1 and over_popularity.gain > CLEAR_GAIN)
     sentence = (
         ("Partners can be forecast." if found else "No forecast of partners is clearly of use.")

@@ -7,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from ..._numerics.summaries import counted
-from ...embedding import Embedding
 from ...estimators.robust import robust_duase
 from .._views import SMALLEST_GROUP, Views
-from ..clustering import cluster
-from ..group_count import GroupCount, choose_K
+from ..clustering import grouped
+from ..group_count import GroupCount, count_groups
 from ..selection import FEWEST_EVENTS
 from ._dimension import FEWEST
 from .answer import Answer, too_little
@@ -29,11 +28,11 @@ GROUPED_BY = {
 
 
 def groups(survey: "Survey") -> Answer:
-    hist, fit, K, by = survey.histogram, survey.fit, survey.K, None
+    hist, views, K, by = survey.histogram, Views(survey.fit, "both"), survey.K, None
     sizes = hist.sent.sum(axis=0) + hist.received.sum(axis=0)
     active = int(np.count_nonzero(sizes))
     if K is not None:
-        K = min(K, int(Views(fit, "both").linked.sum()))
+        K = min(K, int(views.linked.sum()))
         sentence = f"The nodes are cut into {counted(K, 'group')}, as you asked."
         notes = ["That can be done whether or not there are any."]
     elif active < 2 * SMALLEST_GROUP or hist.total < FEWEST_EVENTS:
@@ -41,7 +40,7 @@ def groups(survey: "Survey") -> Answer:
             f"groups need at least {2 * SMALLEST_GROUP} nodes and {FEWEST_EVENTS} events"
         )
     else:
-        fit, count = _fit_and_count(survey)
+        views, count = _counted_groups(survey, views)
         if count.best == 1:
             advice = "To cut the nodes into groups all the same, give K."
             return Answer("No clear groups were found.", False, (advice,))
@@ -55,7 +54,7 @@ def groups(survey: "Survey") -> Answer:
         ]
     with warnings.catch_warnings():  # nodes that coincide make fewer groups, as the table shows
         warnings.filterwarnings("ignore", "Number of distinct clusters")
-        labels = cluster(fit, K, by=by)
+        labels = grouped(views, K, by)
     if apart := int(np.count_nonzero(sizes[labels < 0])):
         notes.append(f"In no group, as cut off from the rest: {counted(apart, 'node')}.")
     table = pd.DataFrame({"group": labels, "events": sizes})
@@ -68,10 +67,10 @@ def groups(survey: "Survey") -> Answer:
     return Answer(sentence, True, tuple(notes), table, highlights)
 
 
-def _fit_and_count(survey: "Survey") -> tuple[Embedding, GroupCount]:
+def _counted_groups(survey: "Survey", views: Views) -> tuple[Views, GroupCount]:
     """Groups need about a dimension each, and many more split them. So try a smaller fit first."""
     if survey.d is None and survey.fit.d > FEWEST:
-        smaller = robust_duase(survey.histogram, FEWEST)
-        if 1 < (count := choose_K(smaller)).best <= FEWEST:
+        smaller = Views(robust_duase(survey.histogram, FEWEST), "both")
+        if 1 < (count := count_groups(smaller)).best <= FEWEST:
             return smaller, count
-    return survey.fit, choose_K(survey.fit)
+    return views, count_groups(views)

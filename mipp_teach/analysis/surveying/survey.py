@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..._numerics import arguments
 from ..._numerics.arguments import Seed
+from ..._numerics.grouping import adder
 from ...embedding import Embedding, check_dimension
 from ...estimators.robust import robust_duase
 from ...events import Events
@@ -21,7 +22,7 @@ from . import _about_the_log as about
 from . import _dimension, _groups
 from . import _findings as findings
 from . import _preparing as preparing
-from ._bins import suitable_bins
+from ._bins import MOST_ROWS, suitable_bins
 from .answer import Answer, html_table, plain_html, wrapped
 
 QUESTIONS = {
@@ -134,8 +135,12 @@ class Survey:
 
     @cached_property
     def backtest(self) -> Backtest:
-        """The result of `backtest`, which needs three bins with events."""
-        return backtest(self.histogram, self.fit.d)
+        """The result of `backtest`. The layers of a very large network are added together."""
+        hist = self.histogram
+        if hist.L * hist.N > MOST_ROWS:
+            in_one_layer = hist.counts @ adder(np.tile(np.arange(hist.N), hist.L), hist.N).T
+            hist = replace(hist, counts=in_one_layer.astype(int), layers=pd.Index(["all"]))
+        return backtest(hist, self.fit.d)
 
     @cached_property
     def _answers(self) -> dict[str, Answer]:
