@@ -11,6 +11,7 @@ import pandas as pd
 from ..._numerics import arguments
 from ..._numerics.arguments import Seed
 from ..._numerics.grouping import adder
+from ..._numerics.storage import count_type
 from ...embedding import Embedding, check_dimension
 from ...estimators.robust import robust_duase
 from ...events import Events
@@ -138,8 +139,9 @@ class Survey:
         """The result of `backtest`. The layers of a very large network are added together."""
         hist = self.histogram
         if hist.L * hist.N > MOST_ROWS:
-            in_one_layer = hist.counts @ adder(np.tile(np.arange(hist.N), hist.L), hist.N).T
-            hist = replace(hist, counts=in_one_layer.astype(int), layers=pd.Index(["all"]))
+            ones: np.ndarray = np.ones(hist.L * hist.N, count_type(hist.total))
+            over_layers = adder(np.tile(np.arange(hist.N), hist.L), hist.N, ones).T
+            hist = replace(hist, counts=hist.counts @ over_layers, layers=pd.Index(["all"]))
         return backtest(hist, self.fit.d)
 
     @cached_property

@@ -31,8 +31,10 @@ class Axes:
         Capped counts, in B bins.
     rows, columns : arrays (B N,) and (L N,)
         The scales: Z = diag(rows) @ counts @ diag(columns).
-    U, V : arrays (B N, d) and (L N, d)
-        Turned so that Uᵀ Z V is diagonal.
+    U : array (B N, d)
+        Turned, like V, so that Uᵀ Z V is diagonal.
+    H : array (L N, d)
+        What one event adds to its source's position: diag(columns) @ V.
     values : array (d,)
         That diagonal, largest first.
     """
@@ -41,13 +43,12 @@ class Axes:
     rows: np.ndarray
     columns: np.ndarray
     U: np.ndarray
-    V: np.ndarray
+    H: np.ndarray
     values: np.ndarray
 
-    @cached_property
-    def H(self) -> np.ndarray:
-        """What one event adds to its source's position, (L N, d)."""
-        return self.V * self.columns[:, None]
+    @property
+    def V(self) -> np.ndarray:
+        return self.H / self.columns[:, None]
 
     @cached_property
     def G(self) -> np.ndarray:
@@ -70,7 +71,7 @@ def along(
 ) -> Axes:
     """The `Axes` that span U and V."""
     left, values, right = np.linalg.svd(U.T @ (rescaled(counts, rows, columns) @ V))
-    return Axes(counts, rows, columns, U @ left, V @ right.T, values)
+    return Axes(counts, rows, columns, U @ left, V @ right.T * columns[:, None], values)
 
 
 def capped_axes(totals: sparse.csr_array, d: int) -> tuple[Axes, np.ndarray]:
