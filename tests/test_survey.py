@@ -165,7 +165,9 @@ def test_bins_follow_the_stamps_and_the_day(times, width, M):
 def test_a_very_large_network_is_forecast_with_its_layers_together(monkeypatch):
     monkeypatch.setattr(sys.modules[mt.survey.__module__], "MOST_ROWS", 50)
     survey, plain = (survey_of(table, d=2) for table in (noise(), noise().assign(layer="a")))
-    assert survey.forecast.sentence == plain.forecast.sentence
+    expected = mt.backtest(plain.histogram, 2, bins=1).scores
+    pd.testing.assert_frame_equal(survey.backtest.scores, expected)
+    assert "next partner is like" in survey.forecast.sentence
 
 
 def test_many_layers_are_joined_and_no_event_is_lost():

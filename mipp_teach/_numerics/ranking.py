@@ -32,7 +32,6 @@ def largest_by_row(
     columns, values = _best_filled_cells(S - S * barred, X, Y, k)
     order = _by_best_rank(Y)
     Y, settled = Y[order], (S.astype(bool) + barred)[:, order]
-    best_from_here = np.maximum.accumulate(Y[::-1])[::-1]
 
     rows, first, width = np.arange(len(X)), 0, FIRST_LOOK * k
     while len(rows):
@@ -51,7 +50,7 @@ def largest_by_row(
         first, width = first + width, min(WIDENING * width, max(MOST_WIDTH, k))
         if first >= len(Y):
             break
-        rows = rows[X[rows] @ best_from_here[first] > values[rows, -1]]
+        rows = rows[X[rows] @ Y[first:].max(axis=0) > values[rows, -1]]
     return columns, values
 
 

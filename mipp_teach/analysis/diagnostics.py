@@ -104,7 +104,8 @@ def check(fit: Embedding, events: Events | None = None) -> Report:
 
     Notes
     -----
-    Past 50 million cells, the negative intensities are estimated from a sample of rows.
+    Samples are used for negative intensities past 50 million cells, for dispersion past half a
+    million filled cells, and for burstiness past a million events.
 
     Examples
     --------

@@ -136,13 +136,13 @@ class Survey:
 
     @cached_property
     def backtest(self) -> Backtest:
-        """The result of `backtest`. The layers of a very large network are added together."""
+        """The result of `backtest`. A very large network is tested on one bin, as one layer."""
         hist = self.histogram
-        if hist.L * hist.N > MOST_ROWS:
-            ones: np.ndarray = np.ones(hist.L * hist.N, count_type(hist.total))
-            over_layers = adder(np.tile(np.arange(hist.N), hist.L), hist.N, ones).T
-            hist = replace(hist, counts=hist.counts @ over_layers, layers=pd.Index(["all"]))
-        return backtest(hist, self.fit.d)
+        if hist.L * hist.N <= MOST_ROWS:
+            return backtest(hist, self.fit.d)
+        ones: np.ndarray = np.ones(hist.L * hist.N, count_type(hist.total))
+        counts = hist.counts @ adder(np.tile(np.arange(hist.N), hist.L), hist.N, ones).T
+        return backtest(replace(hist, counts=counts, layers=pd.Index(["all"])), self.fit.d, bins=1)
 
     @cached_property
     def _answers(self) -> dict[str, Answer]:
