@@ -164,7 +164,8 @@ plt.show()
 # Hawaii, off the map. The rest of the country is split by role as well as by place. The large hubs
 # are together, since each flies nearly everywhere. The smaller airports that feed them fall into an
 # eastern cluster and an inland one. The paper likewise finds that some clusters are places and
-# others are roles. The borders are not sharp, and $k$-means must put every node somewhere.
+# others are roles. The borders are not sharp, and we took six groups only because the paper does.
+# `mt.choose_K` would take eight.
 #
 # ## t-SNE shows who is near whom
 #

@@ -110,7 +110,7 @@ your_survey.described
 #
 # Nodes are grouped by whom they deal with, whatever their size. Any cloud of points can be cut into pieces, so
 # groups are reported only if they are clearly tighter than the pieces of a cloud that has none, and than those
-# of the same log with its partners dealt out at random.
+# of the same log with its partners dealt out at random. A node that is cut off from the rest is in no group.
 
 # %% alt="The grid of sources by targets, sorted by group, and beside it each group's activity through time."
 your_survey.groups
@@ -124,7 +124,7 @@ your_survey.groups
 # Each node is tested for a lasting change, in how much it sends or receives and in whom it deals with. Among hundreds of
 # tests some will pass by luck, and the count allows for that.
 
-# %% alt="Three panels for the clearest change: the node's events in each bin, its position, and its partners before and after." tags=["nbval-ignore-output"]
+# %% alt="Three panels for the clearest change: the node's events in each bin, its position, and its partners before and after."
 your_survey.changes
 
 # %% [markdown]
@@ -177,7 +177,7 @@ your_survey.forecast
 # Here are the nine answers together. Set `SAVE_AS` in the cell that you changed to save them as a workbook, with a sheet
 # for each result and for the positions, under your own names and times. For a large log, end it in `.parquet` or `.csv`.
 
-# %% tags=["nbval-ignore-output"]
+# %%
 if SAVE_AS:
     mt.write_table(your_survey.tables(), SAVE_AS)
     print(f"Saved the survey of {your_events.name} as {SAVE_AS}.")

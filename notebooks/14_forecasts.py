@@ -318,8 +318,8 @@ plt.show()
 # %% [markdown]
 # It has learnt the quiet weekend. It could not know of the snowstorm that hit Boston on 5 March.
 # An interval allows for the kinds of surprise that the past has held, and for no others. Boston
-# also just misses on four of the other five days. One node is a small test, though: over all the
-# airports that expect a flight a day or more, the week's 90% intervals hold 87% of the counts.
+# also just misses on most of the other five days. One node is a small test, though: over all the
+# airports that expect a flight a day or more, the week's 90% intervals hold about 90% of the counts.
 #
 # `week_ahead.totals()` gives those numbers as a table, and `week_ahead.top(10, new=True)` each
 # source's likeliest new partners. The manual's page on [forecasts](../docs/forecasting.md) has

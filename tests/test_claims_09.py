@@ -73,6 +73,7 @@ def test_the_clusters_are_as_described(fit, departures):
         ["OMA", "FAR", "DSM", "JAN"],
     ]
     assert sorted(k for group in groups for k in labels[group].unique()) == list(range(6))
+    assert mt.choose_K(fit).best == 8
     assert (AIRPORTS.state[labels == labels["HNL"]] == "HI").all()
     size = departures.groupby(labels).median()
     assert size[labels["ATL"]] > 5 * max(size[labels["RDU"]], size[labels["OMA"]])
