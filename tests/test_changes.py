@@ -124,6 +124,17 @@ def test_false_alarms_when_only_some_nodes_have_long_bursts():
     assert np.mean(alarms) < 0.07
 
 
+def test_a_node_that_joins_late_or_grows_has_not_changed_its_partners():
+    """Each has one usual partner, and a rare one that it happened to meet in its first bin."""
+    rates = teams(M=40, N=60)
+    rates[:, 0, :20] = 0
+    rates[20:, 0, :10, 30] = 5
+    rates[:, 0, 10:20, 30] = np.geomspace(2, 60, 40)[:, None]
+    rates[3, 0, :10, 31] = rates[0, 0, 10:20, 31] = 4
+    table = mt.changes(fitted(rates), rng=0).query("side == 'source' and kind == 'partners'")
+    assert table.query("node < 20").p_value.min() > 1 / 200
+
+
 def test_those_who_joined_enron_late_are_found_despite_its_thin_first_year():
     mail = mt.datasets.enron_emails().between("1998-11-13", "2002-06-22")
     fit = mt.duase(mt.histogram(mail, width="1M"), 10)

@@ -132,3 +132,13 @@ def test_unusual_matches_dense_arithmetic_and_can_be_drawn(make):
         assert table.score.abs().is_monotonic_decreasing
         assert (table.start == fit.edges[table.bin]).all()
     mt.plots.unusual(fit, layer=fit.layers[fit.L // 2]).figure.draw_without_rendering()
+
+
+def test_a_node_that_retires_ranks_below_a_spike_even_one_of_its_own():
+    rates = np.full((50, 1, 30, 30), 2.0)
+    rates[11:, 0, :2] = 0
+    rates[4, 0, 1] *= 4
+    rates[30, 0, 2] *= 2.2
+    top = mt.unusual(fitted(rates), 3, side="source")
+    assert top[["node", "bin"]][:2].to_numpy().tolist() == [[1, 4], [2, 30]]
+    assert 50 < top.expected[0] < 70 and top.note.tolist() == ["", "", "lasting: see mt.changes"]

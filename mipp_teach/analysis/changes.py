@@ -128,26 +128,30 @@ def _test_side(
     if len(blocks) < FEWEST_BLOCKS or len(nodes) == 0:
         return
 
-    by_block = by_block[nodes]
-    rhythm = usual(by_block, blocks.add(exposure), blocks.slot)[1]
-    gains, tests = _test(kernels.volume_grams(by_block, rhythm), active[nodes], blocks, seeds[0])
-    rhythm = (rhythm / by_block.sum(axis=0).clip(1))[blocks.of_bin] * by_bin.sum(axis=0)  # by bin
+    events = by_block[nodes]
+    rhythm = usual(events, blocks.add(exposure), blocks.slot)[1]
+    gains, tests = _test(kernels.volume_grams(events, rhythm), events == 0, blocks, seeds[0])
+    rhythm = (rhythm / events.sum(axis=0).clip(1))[blocks.of_bin] * by_bin.sum(axis=0)  # by bin
     bins, effect = dating.of_volume(by_bin[nodes], rhythm, blocks, gains)
     yield "volume", tests | {"node": nodes, "bin": bins, "effect": effect}
 
     nodes = nodes[np.bincount(pairs.node)[nodes] > 1]  # with one partner there is no choice
     if len(nodes):
         grams = kernels.partner_grams(pairs, blocks, nodes, positions)
-        gains, tests = _test(grams, active[nodes], blocks, seeds[1])
+        gains, tests = _test(grams, by_block[nodes] == 0, blocks, seeds[1], skip_idle=True)
         del grams  # the largest array
         bins, effect = dating.of_partners(pairs, blocks, nodes, gains)
         yield "partners", tests | {"node": nodes, "bin": bins, "effect": effect}
 
 
 def _test(
-    grams: np.ndarray, active: np.ndarray, blocks: Blocks, seed: int
+    grams: np.ndarray, idle: np.ndarray, blocks: Blocks, seed: int, *, skip_idle: bool = False
 ) -> tuple[np.ndarray, Columns]:
-    """Each series' gain at each split, in standard deviations, and its statistic and p-value."""
+    """Each series' gain at each split, in standard deviations, and its statistic and p-value.
+
+    A block in which a node is `idle` says much about its volume, and nothing about its partners.
+    """
+    rng, active = np.random.default_rng(seed), np.sum(~idle, axis=1)
     # Memory shows best, and does most harm, in the nodes that are active in most blocks.
     busier = np.flatnonzero(active >= np.median(active))
     Q = memory.whitener(grams[busier[:: 1 + len(busier) // MEMORY_SAMPLE]], blocks.slot)
@@ -159,8 +163,11 @@ def _test(
         variance = white.reshape(-1, r * r) @ (np.eye(r, dtype=np.float32) - 1 / r).ravel()
         left = memory.is_more_than_rounding(variance, np.einsum("nss->n", grams[part]))
         white *= ratio(left, variance)[:, None, None]
-        entries[part], gains[part] = permutation.packed(white), permutation.gains(white, Q)
-    statistic, p_value = permutation.test(entries, Q, np.random.default_rng(seed))
+        gains[part] = permutation.gains(white, Q)
+        if skip_idle:
+            permutation.scatter_idle(white, idle[part, np.abs(Q).argmax(axis=0)], rng)
+        entries[part] = permutation.packed(white)
+    statistic, p_value = permutation.test(entries, Q, rng)
     # Over shuffles, a gain's standard deviation is about √2 times that of the entries.
     centred = np.vecdot(entries, entries) - entries.sum(axis=1) ** 2 / comb(r, 2)
     spread = 2 / r * np.sqrt(np.maximum(centred, kernels.FAINT))

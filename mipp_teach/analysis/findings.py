@@ -17,7 +17,9 @@ from ._series.usual import deviance_residual, spread, usual
 
 SIDES = ["source", "target"]
 CLEAR = 3  # a score that a steady node reaches in about one bin of 400
-LASTING = 4  # bins in a row with a clear score of one sign, which make a change rather than a spike
+# A stretch of clear scores is a change rather than a spike if it lasts this share of the window,
+# which is about the shortest that `changes` can find, and this many bins.
+LASTING, FEWEST_LASTING = 0.1, 4
 SEE_CHANGES = "lasting: see mt.changes"
 
 
@@ -51,14 +53,13 @@ def unusual(
     DataFrame
         With the columns node, side, bin, start, end, observed, expected, fitted, score and note.
         The score rests on the observed counts, since a few dimensions can miss what happens at a
-        small node. `fitted` shows whether the embedding caught it. `note` marks a bin in a run of
-        four or more, which is a matter for `changes`.
+        small node. `fitted` shows whether the embedding caught it. `note` marks a bin that is only
+        part of a lasting stretch, which is a matter for `changes`. Its score is capped just above
+        chance, so that it ranks below any clear spike.
     """
     top = None if top is None else arguments.integer("top", top)
     found = Scores.of(fit, layer, side)
     row, m = np.divmod(np.argsort(-np.abs(found.score), axis=None, kind="stable")[:top], fit.M)
-    run = np.ones((1, LASTING))
-    lasting = sum(ndimage.binary_opening(sign * found.score > CLEAR, run) for sign in (1, -1))
     return pd.DataFrame(
         {
             "node": fit.nodes[found.node[row]],
@@ -70,19 +71,20 @@ def unusual(
             "expected": found.expected[row, m],
             "fitted": _fitted(fit, layer)[found.side[row], found.node[row], m],
             "score": found.score[row, m],
-            "note": pd.Index(["", SEE_CHANGES]).take(np.asarray(lasting)[row, m]),
+            "note": pd.Index(["", SEE_CHANGES]).take(found.is_lasting[row, m].astype(int)),
         }
     )
 
 
 class Scores(NamedTuple):
-    """A row for each node and side that has events. The last three have a column for each bin."""
+    """A row for each node and side that has events. The last four have a column for each bin."""
 
     side: np.ndarray  # its place in `SIDES`
     node: np.ndarray
     observed: np.ndarray
     expected: np.ndarray
     score: np.ndarray
+    is_lasting: np.ndarray
 
     @classmethod
     def of(cls, fit: Embedding, layer: object, side: str | None) -> "Scores":
@@ -97,9 +99,40 @@ class Scores(NamedTuple):
         observed = np.vstack([pairs.by_node for pairs in sides.values()])
         wanted = np.repeat([side in (None, name) for name in sides], hist.N)
         rows = np.flatnonzero(wanted & observed.any(axis=1))
-        observed, expected = observed[rows], expected[rows]
-        score = deviance_residual(observed, expected) / width[rows]
-        return cls(rows // hist.N, rows % hist.N, observed, expected, score)
+        observed, expected, width = observed[rows], expected[rows], width[rows]
+        scores = _apart_from_stretches(observed, expected, width)
+        return cls(rows // hist.N, rows % hist.N, observed, *scores)
+
+
+def _apart_from_stretches(
+    observed: np.ndarray, expected: np.ndarray, width: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The expected counts, the scores, and the bins that are only part of a lasting stretch.
+
+    Such a bin ranks just above chance, and so below any clear spike. One that also stands out
+    from the rest of its stretch is a spike, and is scored against that.
+    """
+    score, lasting = deviance_residual(observed, expected) / width, np.zeros(observed.shape, bool)
+    length = max(FEWEST_LASTING, int(LASTING * observed.shape[1]))
+    chance = np.sqrt(2 * np.log(max(score.size, 1))) + 1  # above the largest of n normal scores
+
+    def around(values: np.ndarray) -> np.ndarray:
+        window = 2 * length - 1
+        return window * ndimage.uniform_filter1d(1.0 * values, window, mode="constant") - values
+
+    for sign in 1, -1:
+        rows = np.flatnonzero(np.sum(sign * score > CLEAR, axis=1) >= length)
+        clear, seen, usually = sign * score[rows] > CLEAR, observed[rows], expected[rows]
+        inside = clear & (around(clear).round() + 1 >= length)
+        local = usually * ratio(around(seen * clear).round(), around(usually * clear))
+        local = np.maximum(local, seen > 0)  # at least one event, as elsewhere
+        local_score = deviance_residual(seen, local) / width[rows]
+        spike = inside & (sign * local_score > chance)
+        capped = np.where(inside, score[rows].clip(-chance, chance), score[rows])
+        score[rows] = np.where(spike, local_score, capped)
+        expected[rows] = np.where(spike, local, usually)
+        lasting[rows] |= inside & ~spike
+    return expected, score, lasting
 
 
 def _expected_and_width(

@@ -68,7 +68,11 @@ def partner_grams(
         projected = basis.take(partners, axis=0).mT @ residuals
         both = _in_noise_units(residuals) + _in_noise_units(projected)
         scale = _spike_scale(np.diagonal(both, axis1=1, axis2=2))
-        grams[batch] = both * _outer(scale, scale)
+        # A spike lowers every other block's residual, in step with √volume. Once it is shrunk,
+        # that remainder would pass for a change whenever the volume does, so it is projected out.
+        root = np.sqrt(volume[batch] / total[batch, None]).astype(np.float32)
+        shrink = (np.eye(B, dtype=np.float32) - _outer(root, root)) * scale[:, None]
+        grams[batch] = shrink @ both @ shrink.mT
     return grams
 
 

@@ -51,6 +51,21 @@ def packed(grams: np.ndarray) -> np.ndarray:
     return grams.reshape(-1, r * r).take(r * first + second, axis=1).astype(np.float32, copy=False)
 
 
+def scatter_idle(grams: np.ndarray, idle: np.ndarray, rng: np.random.Generator) -> None:
+    """Move each series' idle blocks to random places, and keep the others in their order.
+
+    A node that is there for only part of the log is not exchangeable in time, even if its
+    partners never change. With its idle blocks scattered, it is.
+    """
+    rows = np.flatnonzero(idle.any(axis=1))
+    old, new = (
+        marks.argsort(kind="stable") for marks in (idle[rows], rng.permuted(idle[rows], axis=1))
+    )
+    order = np.take_along_axis(old, new.argsort(), axis=1)
+    by_row = grams[rows[:, None], order]
+    grams[rows] = by_row.mT[np.arange(len(rows))[:, None], order]
+
+
 def weights(Q: np.ndarray) -> np.ndarray:
     """The matrices W of the statistic, (PARTS + 2, r, r). For G of unit trace, Σ G ∘ W averages 0.
 
