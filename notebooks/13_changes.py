@@ -107,7 +107,7 @@ mt.exercises.split_gain.check(split_gain)
 # $$p = \frac{1 + \text{shuffles that score as high}}{1 + \text{shuffles}} .$$
 #
 # This is a **permutation test**. It needs no formula for the noise, since each node's own bins
-# supply it. The ones count the true order among the shuffles, so $p$ is never zero.
+# supply it. Adding 1 above and below counts the true order as a shuffle, so $p$ is never zero.
 
 
 # %% alt="Each node's p-value against its size. The five movers share the smallest, and the steady nodes of all sizes are spread below them."
@@ -166,7 +166,7 @@ for name, share in false_alarms.items():
 #
 # `mt.changes` first learns from all the nodes how long a burst lasts, and whether there is a
 # rhythm. It takes both out, and only then shuffles. It errs on the safe side, and the price is that
-# a change no longer than a burst cannot be found.
+# it cannot find a change that lasts no longer than a burst.
 #
 # It tests each node as a source and as a target, and asks two questions: did its **volume** change,
 # or its **partners**? Back to our five movers.
@@ -180,10 +180,12 @@ mt.plots.changes(team_fit, team_changes, node=50)
 plt.show()
 
 # %% [markdown]
-# For partners, `effect` is a cautious estimate of the share of events that moved. The truth here
-# is 3/8: a mover's own team used to get 30 of every 36 events, and now gets 16.5. The test compares
-# partners by name, and also by position. Positions help most when a node writes to each partner
-# only rarely, since two strangers from one team then count as the same choice.
+# `bin` is the first bin after the change. For partners, `effect` is a cautious estimate of the share
+# of events that moved. The truth here is 3/8: a mover's own team used to get 30 of every 36 events,
+# and now gets 16.5.
+#
+# The test compares partners by name, and also by position. Positions help most when a node writes to
+# each partner only rarely, since two strangers from one team then count as the same choice.
 #
 # ## A thousand tests
 
@@ -288,7 +290,7 @@ ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
 plt.show()
 
 # %% [markdown]
-# About three in ten changed, most of them in volume, and the roles differ by no more than chance.
+# About one in four changed, most of them in volume, and the roles differ by no more than chance.
 # Others may have changed too. Office mail comes in projects that last for months, and against
 # bursts that long the test asks for a great deal.
 #

@@ -73,7 +73,7 @@ def test_enron(lesson):
     assert peak.source == peak.target == "executive" and autumn.start <= peak.start < autumn.end
     assert rates.groupby(["source", "target"]).rate.mean().idxmax() == ("executive", "executive")
     roles, kinds = lesson.role_changes, lesson.mail_changes.query("q_value < 0.05").kind
-    assert 0.2 < roles.changed.sum() / roles.tested.sum() < 0.4
+    assert 0.2 < roles.changed.sum() / roles.tested.sum() < 0.3
     assert (kinds == "volume").mean() > 0.5
     assert chi2_contingency([roles.changed, roles.tested - roles.changed]).pvalue > 0.05
     assert (lesson.layer_tests.q_value < 0.05).tolist() == [False, True, True]
