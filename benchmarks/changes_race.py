@@ -45,7 +45,8 @@ def by_ruptures(fit: mt.Embedding, detector: object) -> np.ndarray:
 
 
 def by_numpy(fit: mt.Embedding, shuffles: int) -> np.ndarray:
-    return -best_splits(trajectories(fit), random_orders(shuffles, fit.M, rng)).p_value.to_numpy()
+    orders = random_orders(shuffles, fit.M, np.random.default_rng(0))  # leaves the plantings alone
+    return -best_splits(trajectories(fit), orders).p_value.to_numpy()
 
 
 def mean_shuffles(fit: mt.Embedding) -> int:
