@@ -11,6 +11,7 @@ from timing import megabytes, print_machine, print_table, seconds
 
 ROWS = {
     "dense": "`duase`, dense: section 4.1, N = 500, M = 50, d = 2",
+    "small": "`duase`, small: two years of the Enron e-mails by week, d = 10",
     "sparse": "`duase`, sparse: N = 567, M = 28, L = 10, d = 10, a million events",
     "large": "`duase`, sparse: N = 20,000, M = 50, L = 5, d = 10, ten million events",
     "narrow": "`duase`, a narrow gap: N = 12,000, M = 40, L = 4, d = 8 for a rank of 10",

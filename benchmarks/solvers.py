@@ -19,6 +19,7 @@ import mipp_teach as mt
 SETTINGS = Path(__file__).with_name("peer_settings.json")
 TOLERANCES = [1, 0.3, 0.1, 0.03, 0.01, 3e-3, 1e-3]  # SciPy squares these
 PASSES = [2, 3, 4, 5, 6, 8, 10, 12, 15, 18, 22, 27, 33, 40]
+TWO_YEARS = "2000-01-03", "2001-12-31"  # whole weeks, since `duase` would weight a short bin
 UNTUNED = {"ARPACK": {}, "PROPACK": {"solver": "propack"}, "randomized_svd": {}}
 Options = dict[str, Any]
 Factors = tuple[np.ndarray, np.ndarray]
@@ -31,6 +32,10 @@ def random_counts(N: int, M: int, L: int, events: float, rank: int = 10) -> mt.H
 
 PROBLEMS = {  # a histogram, and d
     "dense": (lambda: mt.models.smooth_blocks(500).sample_histogram(50, rng=0), 2),
+    "small": (
+        lambda: mt.histogram(mt.datasets.enron_emails(), width="1W", window=TWO_YEARS),
+        10,
+    ),
     "sparse": (lambda: random_counts(567, 28, 10, 1e6), 10),
     "large": (lambda: random_counts(20_000, 50, 5, 1e7), 10),
     "narrow": (lambda: random_counts(12_000, 40, 4, 5e6), 8),
