@@ -1,5 +1,7 @@
 """The truncated SVD against NumPy's dense one, on easy and on awkward matrices."""
 
+import subprocess
+import sys
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -277,3 +279,18 @@ def test_the_svd_of_a_product(seed, d):
     U, values, V = product_svd(X, Y)
     np.testing.assert_allclose(U * values @ V.T, X @ Y.T, atol=1e-12)
     np.testing.assert_allclose(values, np.linalg.svd(X @ Y.T)[1][:d])
+
+
+def test_one_thread_also_holds_a_library_that_is_imported_later():
+    program = """
+from threadpoolctl import threadpool_info, threadpool_limits
+from mipp_teach._numerics.threads import one_thread
+with one_thread():
+    pass
+import sklearn.cluster
+with threadpool_limits(2):
+    with one_thread():
+        assert {pool["num_threads"] for pool in threadpool_info()} == {1}
+    assert {pool["num_threads"] for pool in threadpool_info()} == {2}
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -1,10 +1,11 @@
 """Threads for our own loops, within the cores that this process may use."""
 
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import joblib
@@ -16,9 +17,10 @@ Map = Callable[..., Any]  # the built-in `map`, or one like it
 _changing_threads = threading.Lock()
 
 
-@cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+@lru_cache(maxsize=1)
+def _pools(modules_imported: int) -> ThreadpoolController:
+    """The libraries' own thread pools. Finding them is slow, and only an import can add one."""
+    return ThreadpoolController()
 
 
 @cache
@@ -28,17 +30,30 @@ def cores() -> int:
 
 
 @contextmanager
+def one_thread() -> Iterator[int]:
+    """Hold BLAS and OpenMP to one thread, and give the number that BLAS had.
+
+    NumPy, SciPy and scikit-learn each have a pool, whose idle threads spin. A loop of small steps
+    that passes between them, as an optimiser's does, is several times quicker without them.
+    """
+    with ExitStack() as stack:
+        with _changing_threads:
+            pools = _pools(len(sys.modules))
+            blas = pools.select(user_api="blas").lib_controllers
+            allowed = min((library.num_threads for library in blas), default=1)
+            if allowed > 1:
+                stack.enter_context(pools.limit(limits=1))
+        yield allowed
+
+
+@contextmanager
 def borrowed_threads() -> Iterator[Map]:
     """Take over the threads that BLAS may use, and give a `map` that runs on them.
 
     BLAS gains little from threads on our thin products. While they are borrowed it is allowed
     one, so a nested call finds none to borrow and runs as a plain loop.
     """
-    with ExitStack() as stack:
-        with _changing_threads:
-            allowed = min((library.num_threads for library in _blas().lib_controllers), default=1)
-            if allowed > 1:
-                stack.enter_context(_blas().limit(limits=1))
+    with one_thread() as allowed, ExitStack() as stack:
         if (threads := min(allowed, cores())) == 1:
             yield map
             return

@@ -11,6 +11,7 @@ from scipy.spatial.distance import pdist
 
 from .._numerics import arguments
 from .._numerics.arguments import Seed
+from .._numerics.threads import one_thread
 from ..embedding import Embedding
 from ._views import View, Views, by_node, chosen, principal_components, sklearn_seed, unit_spread
 from .group_count import count_groups
@@ -107,7 +108,8 @@ def grouped(
         sides = {"source": [fit.X], "target": [fit.Y], "both": [fit.X, fit.Y]}[side]
         points = np.hstack([unit_spread(by_node(each)[placed]) for each in sides])
         mixture = GaussianMixture(K, n_init=5, random_state=sklearn_seed(rng))
-        labels = mixture.fit_predict(principal_components(points, K))
+        with one_thread():
+            labels = mixture.fit_predict(principal_components(points, K))
     groups = pd.Series(_by_size(labels), fit.nodes[placed], name="cluster")
     groups = groups.reindex(fit.nodes, fill_value=-1).rename_axis("node")
     groups.attrs["positions"] = positions
@@ -121,7 +123,8 @@ def _kmeans(points: np.ndarray, weights: np.ndarray, K: int, rng: Seed) -> np.nd
     sample = np.sort(np.random.default_rng(seed).permutation(len(points))[: max(MOST_FITTED, K)])
     starts = int(np.clip(NODES_IN_ALL_STARTS // len(sample), FEWEST_STARTS, MOST_STARTS))
     model = KMeans(min(K, len(sample)), n_init=starts, random_state=seed)
-    return model.fit(points[sample], sample_weight=weights[sample]).predict(points)
+    with one_thread():
+        return model.fit(points[sample], sample_weight=weights[sample]).predict(points)
 
 
 def smoothed(fit: Embedding) -> np.ndarray:

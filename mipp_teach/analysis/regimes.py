@@ -4,7 +4,6 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
 from .._numerics import arguments
 from .._numerics.arguments import Seed
@@ -39,7 +38,7 @@ def mirror(fit: Embedding, dims: int = 3) -> pd.DataFrame:
     arguments.instance("fit", fit, Embedding, "duase")
     dims, hist, network = arguments.integer("dims", dims), fit.histogram, describe(fit)
     series = centred(network.rates, network.shares)
-    values, vectors = linalg.eigh(runs.agreement(series))
+    values, vectors = np.linalg.eigh(runs.agreement(series))
     axes = series @ vectors[:, ::-1][:, :dims] * (values[::-1][:dims] > 0)
     axes = ratio(axes, np.linalg.norm(axes, axis=0) * np.sqrt(len(axes)))
     rates = (axes * network.unit[:, None]).T @ network.counts / hist.exposure

@@ -9,6 +9,7 @@ from scipy import linalg, sparse, special
 from ..._numerics.blocks import slices
 from ..._numerics.grouping import adder, ratio
 from ..._numerics.progress import progress
+from ..._numerics.threads import one_thread
 from .blocks import Blocks
 from .pairs import Pairs
 
@@ -19,7 +20,8 @@ DECIMALS = 6  # a residual smaller than this is rounding
 
 def directions(positions: np.ndarray) -> np.ndarray:
     """Each node's position (N, d) at length one, in a frame where the dimensions count equally."""
-    basis = linalg.orth(positions, rcond=1e-6)
+    with one_thread():
+        basis = linalg.orth(positions, rcond=1e-6)
     lengths = np.linalg.norm(basis, axis=1, keepdims=True)
     return ratio(basis, lengths * (lengths > 1e-6))
 

@@ -6,6 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize
 
+from ..._numerics.threads import one_thread
+
 RIDGE = 0.1  # on the log weights: it matters only where the trials hold a few dozen cells
 MOST_CELLS = 1500  # from one trial. A dozen weights need no more
 LOG_WEIGHT_RANGE = (-20, 20)  # keeps the line search from overflowing
@@ -62,6 +64,7 @@ def best_weights(trials: list[Trial], used: np.ndarray) -> np.ndarray:
         return value / len(counts), slope / len(counts)
 
     bounds = [LOG_WEIGHT_RANGE] * len(scale)
-    found = minimize(loss, np.zeros(len(scale)), jac=True, bounds=bounds, tol=TOLERANCE)
+    with one_thread():
+        found = minimize(loss, np.zeros(len(scale)), jac=True, bounds=bounds, tol=TOLERANCE)
     weights[used] = np.exp(found.x) / scale
     return weights

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize, special, stats
 
+from ..._numerics.threads import one_thread
 from ._blend import spread_sample
 
 MOST_PAIRS = 4000  # of count and forecast. Two parameters and a quantile need no more
@@ -76,7 +77,8 @@ class Spread:
             ways = -special.betaln(n + 1, size) - np.log(n + size)
             return -np.mean(ways + n * np.log(excess) - (n + size) * np.log1p(excess))
 
-        bursts, drift = np.exp(optimize.minimize(loss, [0, -2], bounds=[LOG_RANGE] * 2).x)
+        with one_thread():
+            bursts, drift = np.exp(optimize.minimize(loss, [0, -2], bounds=[LOG_RANGE] * 2).x)
         # A node that is expected to be silent nearly always is, and says little about the tails.
         busy = np.flatnonzero(expected >= 1)
         busy = busy[spread_sample(len(busy), MOST_PAIRS)]

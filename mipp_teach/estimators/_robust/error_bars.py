@@ -14,6 +14,7 @@ from scipy.special import gammaln
 from ..._numerics import blocks
 from ..._numerics.edge_totals import rescaled
 from ..._numerics.progress import progress
+from ..._numerics.threads import one_thread
 from .. import _weighted as weighted
 from .activity import Trajectories
 from .affinity import Affinity
@@ -110,7 +111,8 @@ class RobustErrorBars:
             terms = gammaln(n + shape) - gammaln(shape) - n * np.log1p(shape / mu) + log_zero
             return -np.mean(terms - np.log(-np.expm1(log_zero)))
 
-        s, phi = np.exp(minimize(loss, [0, -1], bounds=[LOG_LIMITS] * 2).x)
+        with one_thread():
+            s, phi = np.exp(minimize(loss, [0, -1], bounds=[LOG_LIMITS] * 2).x)
         return max(1 + s, affinity.dispersion), phi
 
     @cached_property
