@@ -1,4 +1,4 @@
-"""Lesson 10 on a million events: CPU time by cell, and peak memory, each log in its own process.
+"""Lesson 10 on a million events: time by cell, and peak memory, each log in its own process.
 
 python benchmarks/your_data.py                 logs with 1,000, 10,000 and 100,000 nodes
 python benchmarks/your_data.py 5000            one with so many nodes
@@ -15,6 +15,7 @@ from tempfile import TemporaryDirectory
 import jupytext
 import numpy as np
 import pandas as pd
+import psutil
 from real_logs import copenhagen
 from sklearn.metrics import adjusted_rand_score
 
@@ -74,14 +75,16 @@ def run_lesson(path: str) -> None:
     for cell in jupytext.read(LESSON).cells:
         if cell.cell_type == "code":
             code = cell.source.replace("None,  # your file", f"{path!r},  #")
-            start = time.process_time()
+            start = time.perf_counter()
             with capture_output():
                 shell.run_cell(code.replace("layer=None", "layer='kind'")).raise_error()
-            spent[code.splitlines()[0]] = time.process_time() - start
+            spent[code.splitlines()[0]] = time.perf_counter() - start
     survey = shell.user_ns["your_survey"]
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6  # Linux counts in kB
     print(f"{survey.read.sentence} d = {survey.fit.d}. {survey.groups.sentence}")
-    print(f"  {time.process_time():.1f} s of CPU in all, and {peak:.2f} GB at most")
+    print(
+        f"  {time.time() - psutil.Process().create_time():.1f} s in all, and {peak:.2f} GB at most"
+    )
     teams = survey.events.nodes.str.extract(r"(\d+)")[0].astype(int) % TEAMS
     if survey.groups.found:
         agreement = adjusted_rand_score(teams, survey.groups.table.group)
