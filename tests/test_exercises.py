@@ -62,6 +62,7 @@ def survivors(exercise):
 
 
 @every(Task)
+@pytest.mark.filterwarnings("ignore:Mean of empty slice")  # a mutant may slice past the end
 def test_swapping_or_freezing_any_size_or_argument_is_caught(exercise):
     assert survivors(exercise) == STILL_RIGHT.get(exercise.answer.__name__, set())
 
