@@ -4,9 +4,10 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
+from scipy import sparse
 
 from ..blocks import slices
+from ..grouping import ratio
 from ..storage import Counts
 from ..threads import Map, borrowed_threads
 from .eigenvectors import Accuracy, in_single_precision, leading_eigenvectors
@@ -74,6 +75,8 @@ def sketched_svd(matrix: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray]:
 
     Those that stand well above the rest are accurate. The others are too low.
     """
+    from scipy import linalg  # here, so that `duase` does not wait for it
+
     A = matrix if (tall := matrix.shape[0] >= matrix.shape[1]) else matrix.T
     if A.shape[1] <= 4 * d:  # finding every vector is then quickest
         B, basis = A.astype(float), np.eye(A.shape[1])
@@ -84,7 +87,7 @@ def sketched_svd(matrix: np.ndarray, d: int) -> tuple[np.ndarray, np.ndarray]:
         B = (A @ basis).astype(float)
     squares, turn = np.linalg.eigh(B.T @ B)
     values, turn = np.sqrt(np.maximum(squares[::-1][:d], 0)), turn[:, ::-1][:, :d]
-    return values, basis @ turn if tall else B @ turn / np.where(values > 0, values, np.inf)
+    return values, basis @ turn if tall else ratio(B @ turn, values)
 
 
 def product_svd(X: np.ndarray, Y: np.ndarray) -> SVD:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from ..._numerics.bins import widths
+from ..._numerics.bins.continuing import MONTH
 from ..._numerics.bins.cutting import Timeline, UnevenBins, divisors
 from ..._numerics.bins.stamps import Grid, find_grid
 from ...histograms import Histogram
@@ -25,7 +26,6 @@ DAILY_WIDTHS = ["6h", "8h", "12h", "1D", "7D", "14D"]
 MONTHLY_WIDTHS = {"1M": 1, "2M": 2, "1Q": 3, "6M": 6} | {
     f"{years}Y": 12 * years for years in (1, 2, 5, 10, 20, 50)
 }
-MONTH = pd.Timedelta(days=365.25 / 12)
 
 
 class Candidate(NamedTuple):
